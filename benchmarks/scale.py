@@ -33,9 +33,9 @@ from toolserving.api.base import Json
 from toolserving.bench.run.tasks import for_each
 from toolserving.controller import kinds
 from toolserving.controller.cache import Key
-from toolserving.rollout.objects.network import NO_REVISION
 from toolserving.rollout.observed import Observed, Site
 from toolserving.rollout.plan import plan
+from toolserving.workloads.network import NO_REVISION
 
 WRITERS, VERDICTS_AT_ONCE, IDLE_SECONDS = 32, 4, 60
 REPORT = os.urandom(15_000)

@@ -13,7 +13,7 @@ from sandbox.simulator.traffic import Answer, Traffic
 from sandbox.story.stage import Stage
 from toolserving.api import names
 from toolserving.api.status import Revision, Status
-from toolserving.rollout.objects.pod import NO_PRIVILEGES
+from toolserving.workloads.pod import NO_PRIVILEGES
 
 T = TypeVar("T")
 

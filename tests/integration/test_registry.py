@@ -17,11 +17,11 @@ from aiohttp.test_utils import RawTestServer
 
 import sandbox.registry
 from sandbox.tools import tool
-from toolserving.upgrade import http
-from toolserving.upgrade.catalog import Catalog
-from toolserving.upgrade.credentials import for_repository
-from toolserving.upgrade.errors import Refused, Unavailable
-from toolserving.upgrade.registry import Registry
+from toolserving.registry import http
+from toolserving.registry.catalog import Catalog
+from toolserving.registry.credentials import for_repository
+from toolserving.registry.errors import Refused, Unavailable
+from toolserving.registry.images import Registry
 
 JUNE = datetime(2025, 6, 1, tzinfo=UTC)
 HOUR = timedelta(hours=1)

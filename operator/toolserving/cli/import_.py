@@ -16,7 +16,7 @@ from toolserving.cli._documents import load
 from toolserving.cli._options import completing, kubectl_options
 from toolserving.cli._terminal import echo_json, plain
 from toolserving.cli._yaml import dump
-from toolserving.rollout.importing import CannotImport, Choices, Imported, Kind, convert
+from toolserving.importer import CannotImport, Choices, Imported, Kind, convert
 
 _LIVE = re.compile(r"(?:deploy|deployments?)(?:\.apps)?/([a-z0-9][-a-z0-9.]*)", re.IGNORECASE)
 _APPS = "/apis/apps/v1"

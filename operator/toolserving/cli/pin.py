@@ -9,7 +9,7 @@ from toolserving.cli._cluster import Cluster
 from toolserving.cli._options import json_option, kubectl_options, name_argument
 from toolserving.cli._terminal import echo_json, plain
 from toolserving.cli._yaml import dump
-from toolserving.rollout.importing.image import Image
+from toolserving.importer.image import Image
 
 
 @click.command("pin")

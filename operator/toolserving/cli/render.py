@@ -20,10 +20,10 @@ def command(files: tuple[str, ...], gate_image: str | None) -> None:
     """
     from toolserving.api.resource import InvalidSpec, parse
     from toolserving.rollout import validation
-    from toolserving.rollout.objects.configs import MissingConfig
     from toolserving.rollout.observed import Site
     from toolserving.rollout.render import render
     from toolserving.rollout.turn import one_line
+    from toolserving.workloads.configs import MissingConfig
 
     documents = [(file, document) for file in files for document in _documents.load(file)]
     config_maps = {_name(document): document for _, document in documents if document.get("kind") == "ConfigMap"}

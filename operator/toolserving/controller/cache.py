@@ -10,7 +10,7 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.controller import kinds
 from toolserving.controller.client import ApiError, Client
-from toolserving.rollout.objects.meta import label_of, name_of
+from toolserving.workloads.meta import label_of, name_of
 
 Key = tuple[str, str]
 """A resource's namespace and name."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from toolserving.api import names
-from toolserving.rollout.objects.meta import API_VERSIONS
+from toolserving.workloads.meta import API_VERSIONS
 
 _PLURALS = {"NetworkPolicy": "networkpolicies"}
 _API_VERSIONS = API_VERSIONS | {names.KIND: names.API_VERSION, "Lease": "coordination.k8s.io/v1"}

@@ -31,9 +31,9 @@ from toolserving.controller.queue import Queue
 from toolserving.controller.reconciler import Reconciler
 from toolserving.controller.watch import watch
 from toolserving.controller.webhook import Webhook
+from toolserving.registry.http import new_session
+from toolserving.registry.images import Registry
 from toolserving.rollout.observed import Site
-from toolserving.upgrade.http import new_session
-from toolserving.upgrade.registry import Registry
 
 log = logging.getLogger(__name__)
 

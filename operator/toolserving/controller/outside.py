@@ -11,12 +11,12 @@ import aiohttp
 
 from toolserving.controller.cache import Key
 from toolserving.controller.client import ApiError, Client
+from toolserving.registry import hub
+from toolserving.registry.catalog import Catalog
+from toolserving.registry.credentials import Credentials, for_repository
+from toolserving.registry.errors import Refused, Unavailable
+from toolserving.registry.images import Registry
 from toolserving.rollout.observed import Access, Commit, Digest, Failed, OutsideQuestion, Releases
-from toolserving.upgrade import hub
-from toolserving.upgrade.catalog import Catalog
-from toolserving.upgrade.credentials import Credentials, for_repository
-from toolserving.upgrade.errors import Refused, Unavailable
-from toolserving.upgrade.registry import Registry
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,9 @@ from toolserving.controller.lookout import Lookout
 from toolserving.controller.metrics import Metrics
 from toolserving.controller.outside import Outside
 from toolserving.rollout.actions import Plan, Write
-from toolserving.rollout.objects.meta import is_owned_by
 from toolserving.rollout.observed import NOT_OURS, Failed, Installed, Log, Lookup, Observed, Question, Site
 from toolserving.rollout.plan import plan
+from toolserving.workloads.meta import is_owned_by
 
 RETRY_REFUSED_SECONDS = 8
 

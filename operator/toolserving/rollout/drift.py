@@ -7,7 +7,7 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.rollout.actions import Write
 from toolserving.rollout.fleet import is_terminating
-from toolserving.rollout.objects import workload
+from toolserving.workloads import workload
 
 OUR_ANNOTATIONS = f"{names.GROUP}/annotations"
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.rollout.objects.meta import is_owned_by, label_of, name_of
+from toolserving.workloads.meta import is_owned_by, label_of, name_of
 
 GROUP_INDEX = "leaderworkerset.sigs.k8s.io/group-index"
 GROUP_SIZE = "leaderworkerset.sigs.k8s.io/size"

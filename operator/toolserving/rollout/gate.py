@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from toolserving.api.base import Json
 from toolserving.api.spec import Spec
 from toolserving.api.status import GateRecord, Outcome, Revision
-from toolserving.rollout.objects.configs import MissingConfig, content_of
-from toolserving.rollout.objects.jobs import THRESHOLDS, sampling_for
-from toolserving.rollout.objects.meta import digest
+from toolserving.workloads.configs import MissingConfig, content_of
+from toolserving.workloads.jobs import THRESHOLDS, sampling_for
+from toolserving.workloads.meta import digest
 
 
 @dataclass(frozen=True)

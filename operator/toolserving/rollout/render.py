@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
-from toolserving.rollout.objects import configs, jobs, network, pod, workload
-from toolserving.rollout.objects.meta import child_name
 from toolserving.rollout.observed import Site
 from toolserving.rollout.revision import Pins, settings_for, target_for
 from toolserving.rollout.validation import validate
+from toolserving.workloads import configs, jobs, network, pod, workload
+from toolserving.workloads.meta import child_name
 
 PLACEHOLDER = "(from the cluster)"
 

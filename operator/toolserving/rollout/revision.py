@@ -10,8 +10,8 @@ from toolserving.api.spec import Spec
 from toolserving.api.status import Revision, Settings
 from toolserving.engine import contract, guard
 from toolserving.engine.presets import preset_for
-from toolserving.rollout.objects import configs, pod, workload
-from toolserving.rollout.objects.meta import digest
+from toolserving.workloads import configs, pod, workload
+from toolserving.workloads.meta import digest
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from toolserving.api.base import Json
 from toolserving.engine import failures
 from toolserving.rollout.fleet import Fleet, condition_of, is_ready, is_terminating, statuses_of, time_of
-from toolserving.rollout.objects.meta import name_of
-from toolserving.rollout.objects.pod import ENGINE
+from toolserving.workloads.meta import name_of
+from toolserving.workloads.pod import ENGINE
 
 PULL_ERRORS = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
 CONFIG_ERRORS = ("CreateContainerConfigError", "CreateContainerError")

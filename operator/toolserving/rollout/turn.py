@@ -9,10 +9,10 @@ from toolserving.api.resource import ToolServing
 from toolserving.api.status import Entry, Event, GateRecord, Phase, Revision
 from toolserving.rollout.fleet import Fleet
 from toolserving.rollout.gate import Gate
-from toolserving.rollout.objects import workload
-from toolserving.rollout.objects.meta import child_name
 from toolserving.rollout.observed import ClusterQuestion, Installed, Lookup, Observed, OutsideQuestion, Question
 from toolserving.rollout.revision import Target
+from toolserving.workloads import workload
+from toolserving.workloads.meta import child_name
 
 LOOK_AGAIN_SOON = timedelta(seconds=10)
 

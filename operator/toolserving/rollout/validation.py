@@ -8,11 +8,11 @@ from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.engine import command, guard
-from toolserving.rollout.objects import pod
+from toolserving.registry.choice import versions_in
+from toolserving.registry.names import full_name
 from toolserving.rollout.observed import Site
-from toolserving.upgrade.choice import versions_in
-from toolserving.upgrade.names import full_name
-from toolserving.upgrade.window import window_at
+from toolserving.rollout.window import window_at
+from toolserving.workloads import pod
 
 
 def validate(spec: Spec, settings: Settings, site: Site, now: datetime) -> None:

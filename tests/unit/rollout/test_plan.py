@@ -261,7 +261,7 @@ def test_history_and_reports_are_bounded_but_a_forced_promotion_stays():
 def test_a_scale_up_gets_the_stored_pod_even_after_the_operator_has_changed(monkeypatch):
     world = World().run()
     (verified,) = world.workloads()
-    monkeypatch.setattr("toolserving.rollout.objects.pod.PRE_STOP_SECONDS", 99)
+    monkeypatch.setattr("toolserving.workloads.pod.PRE_STOP_SECONDS", 99)
 
     world.delete(verified)
     world.edit(replicas=2).run()

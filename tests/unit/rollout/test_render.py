@@ -11,7 +11,7 @@ from sandbox.story.serving import merged
 from sandbox.tools import ROOT, tool
 from toolserving.api import names
 from toolserving.cli import main
-from toolserving.rollout.objects.merge import merge
+from toolserving.workloads.merge import merge
 
 SMALLEST = {"model": {"name": "Qwen/Qwen3-8B"}, "engine": {"version": "0.31.0"}}
 TEMPLATE = {"toolCalling": {"chatTemplate": {"name": "templates", "key": "t.jinja"}}}

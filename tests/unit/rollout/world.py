@@ -11,9 +11,9 @@ from datetime import UTC, datetime, timedelta
 from sandbox.story.serving import merged
 from toolserving.api import names
 from toolserving.api.status import Status
+from toolserving.registry.choice import Release, versions_in
 from toolserving.rollout.observed import Commit, Digest, Installed, Log, Lookup, Observed, Releases, Site
 from toolserving.rollout.plan import plan
-from toolserving.upgrade.choice import Release, versions_in
 
 START = datetime(2030, 1, 7, 12, tzinfo=UTC)  # a Monday
 REPORT = b"a report"

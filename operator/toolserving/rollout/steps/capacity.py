@@ -6,10 +6,10 @@ Each moves towards the size that it should have, as far as two limits allow: rea
 
 from toolserving.api.status import Revision
 from toolserving.rollout.fleet import is_terminating, time_of
-from toolserving.rollout.objects import jobs
 from toolserving.rollout.steps import traffic
 from toolserving.rollout.troubles import lacks_room
 from toolserving.rollout.turn import Turn
+from toolserving.workloads import jobs
 
 
 def sizes(turn: Turn, route: str | None) -> dict[str, int]:

@@ -4,10 +4,10 @@ from toolserving.api.base import Json
 from toolserving.rollout import drift
 from toolserving.rollout.actions import Write
 from toolserving.rollout.fleet import is_terminating
-from toolserving.rollout.objects import configs, network, workload
-from toolserving.rollout.objects.meta import name_of
 from toolserving.rollout.steps import ledger, service
 from toolserving.rollout.turn import Turn
+from toolserving.workloads import configs, network, workload
+from toolserving.workloads.meta import name_of
 
 
 def writes(turn: Turn, route: str | None, sizes: dict[str, int]) -> list[Write]:

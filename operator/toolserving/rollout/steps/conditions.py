@@ -5,11 +5,11 @@ from datetime import datetime
 from toolserving.api import names
 from toolserving.api.status import Condition, Downtime, Phase, Revision, Status
 from toolserving.rollout.actions import Write
-from toolserving.rollout.objects import network
 from toolserving.rollout.observed import NOT_OURS
 from toolserving.rollout.steps import runs, service, stable, traffic
 from toolserving.rollout.troubles import workload_trouble
 from toolserving.rollout.turn import LOOK_AGAIN_SOON, State, Turn, one_line, title
+from toolserving.workloads import network
 
 HELD_PHASES: dict[str, Phase] = {"Rejected": "Rejected", "RolledBack": "RolledBack"}
 

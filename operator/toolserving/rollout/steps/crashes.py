@@ -1,10 +1,10 @@
 """Counts the crashes that are a revision's own fault."""
 
 from toolserving.api.status import Crash, Revision
-from toolserving.rollout.objects.meta import name_of
 from toolserving.rollout.observed import Log
 from toolserving.rollout.troubles import Exit, Trouble, exits_of
 from toolserving.rollout.turn import Turn, one_line
+from toolserving.workloads.meta import name_of
 
 KEEPS_CRASHING = 3
 

@@ -1,8 +1,8 @@
 """How revisions move between candidate, stable, previous and quarantine, and how much is remembered."""
 
 from toolserving.api.status import Entry, FirstPass, GateRecord, Hold, Outcome, Revision, Status, Tried, UpgradeStatus
-from toolserving.rollout.objects.meta import digest
 from toolserving.rollout.turn import Turn, one_line, title
+from toolserving.workloads.meta import digest
 
 MAX_PREVIOUS = 3
 MAX_QUARANTINED = 20

@@ -5,13 +5,13 @@ import re
 from toolserving.api import names
 from toolserving.api.spec import Spec
 from toolserving.api.status import Pin
+from toolserving.registry.names import full_name
 from toolserving.rollout.fleet import statuses_of
-from toolserving.rollout.objects.jobs import is_offline
-from toolserving.rollout.objects.meta import label_of
-from toolserving.rollout.objects.pod import ENGINE
 from toolserving.rollout.observed import Access, Commit, Digest, Failed
 from toolserving.rollout.turn import LOOK_AGAIN_SOON, Turn
-from toolserving.upgrade.names import full_name
+from toolserving.workloads.jobs import is_offline
+from toolserving.workloads.meta import label_of
+from toolserving.workloads.pod import ENGINE
 
 
 def digest_of(turn: Turn, spec: Spec) -> str | Failed | None:

@@ -9,13 +9,13 @@ from toolserving.api.status import GateRecord, Revision, Run
 from toolserving.rollout import verdicts
 from toolserving.rollout.fleet import condition_of, is_terminating, statuses_of, time_of
 from toolserving.rollout.gate import baseline_of
-from toolserving.rollout.objects import jobs
-from toolserving.rollout.objects.meta import child, child_name, digest, name_of
 from toolserving.rollout.observed import Log
 from toolserving.rollout.steps import ledger
 from toolserving.rollout.troubles import obstacle_of
 from toolserving.rollout.turn import Turn, one_line
 from toolserving.rollout.verdicts import Verdict, inconclusive
+from toolserving.workloads import jobs
+from toolserving.workloads.meta import child, child_name, digest, name_of
 
 MAX_ATTEMPTS = 3
 PAUSE = timedelta(seconds=5)

@@ -3,9 +3,9 @@
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Revision
-from toolserving.rollout.objects import network
-from toolserving.rollout.objects.meta import is_owned_by, name_of, selector
 from toolserving.rollout.turn import State, Turn
+from toolserving.workloads import network
+from toolserving.workloads.meta import is_owned_by, name_of, selector
 
 
 def routers(turn: Turn, route: str | None) -> list[Json]:

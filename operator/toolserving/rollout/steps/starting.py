@@ -6,11 +6,11 @@ from math import ceil
 
 from toolserving.api.status import Revision
 from toolserving.rollout.fleet import Replica, condition_of, statuses_of, time_of
-from toolserving.rollout.objects import jobs
-from toolserving.rollout.objects.meta import name_of
 from toolserving.rollout.steps import capacity, crashes, stable
 from toolserving.rollout.troubles import Trouble, exits_of, lacks_room, trouble_of, workload_trouble
 from toolserving.rollout.turn import State, Turn, title
+from toolserving.workloads import jobs
+from toolserving.workloads.meta import name_of
 
 # The scheduler backs off for up to 10 s, so a pod may still look unschedulable after GPUs have come free.
 SCHEDULER_LAG = timedelta(seconds=15)

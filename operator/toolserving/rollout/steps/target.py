@@ -4,11 +4,11 @@ from toolserving.api import names
 from toolserving.api.resource import InvalidSpec, ToolServing
 from toolserving.rollout import validation
 from toolserving.rollout.gate import gate_for
-from toolserving.rollout.objects.configs import MissingConfig
 from toolserving.rollout.observed import Failed
 from toolserving.rollout.revision import Pins, Target, settings_for, target_for
 from toolserving.rollout.steps import pins
 from toolserving.rollout.turn import State, Turn
+from toolserving.workloads.configs import MissingConfig
 
 
 class Undecided(Exception):

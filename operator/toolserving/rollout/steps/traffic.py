@@ -7,10 +7,10 @@ pod that exists, or could yet be made, is of a verified revision.
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Warm
-from toolserving.rollout.objects.meta import selector
-from toolserving.rollout.objects.network import NO_REVISION
 from toolserving.rollout.steps import ledger
 from toolserving.rollout.turn import Turn
+from toolserving.workloads.meta import selector
+from toolserving.workloads.network import NO_REVISION
 
 WIDE = None
 

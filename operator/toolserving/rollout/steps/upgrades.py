@@ -7,12 +7,12 @@ from toolserving.api.resource import ToolServing
 from toolserving.api.spec import UpgradeSpec
 from toolserving.api.status import Revision, UpgradeStatus
 from toolserving.engine.versions import is_newer
+from toolserving.registry.choice import Release, choose, versions_in
 from toolserving.rollout.observed import Failed, Releases
 from toolserving.rollout.revision import Target, tag_of
 from toolserving.rollout.steps import ledger, pins, stable, target
 from toolserving.rollout.turn import LOOK_AGAIN_SOON, Turn, one_line
-from toolserving.upgrade.choice import Release, choose, versions_in
-from toolserving.upgrade.window import window_at
+from toolserving.rollout.window import window_at
 
 MAX_LISTED = 20
 LOOK_AGAIN = timedelta(minutes=5)

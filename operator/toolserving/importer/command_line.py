@@ -1,0 +1,86 @@
+"""Finds the arguments that vLLM gets, however the container starts it."""
+
+import re
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from toolserving.importer import shell, variables
+from toolserving.importer.draft import Draft, Kind
+from toolserving.importer.source import CannotImport, Container, Variable
+
+_STARTS_VLLM = re.compile(r"\bvllm\s+serve\b|vllm\.entrypoints\.")
+_SHELLS = {"sh", "bash", "ash", "dash", "zsh"}
+_HARMLESS = re.compile(r"exec|env|set|echo|export|true|tee|python[\d.]*|tini|dumb-init|-.*")
+
+
+def likelihood(container: Container) -> int:
+    """How strongly a container looks like vLLM's. 0 is not at all."""
+    line = " ".join([*container.command, *container.args])
+    named = "vllm" in container.image and not re.search("router|proxy|exporter", container.image)
+    has_model = not container.command and re.search(r"--model\b", line) is not None
+    return 4 * bool(_STARTS_VLLM.search(line)) + 2 * named + has_model
+
+
+def vllm_arguments(draft: Draft) -> list[str]:
+    """What follows `vllm serve`, with the variables that are known written out."""
+    known = variables.values(draft)
+    words = [variables.expand(word, known) for word in (*draft.engine.command, *draft.engine.args)]
+    if draft.config_maps and (draft.engine.env_from or "configMapKeyRef" in str(draft.engine.as_given())):
+        draft.note(
+            Kind.CHANGED, "What the command line took from ConfigMaps is written out, and no longer follows them."
+        )
+    commands = _script(words, known) or [words]
+    starts = [(command, at) for command in commands if (at := _end_of_launcher(command))]
+    if not starts and not draft.engine.command:
+        return words[words[:1] == ["serve"] :]
+    if len(starts) != 1:
+        found = "starts vLLM more than once" if starts else "does not start `vllm serve` in a way that can be read"
+        raise CannotImport(
+            f"Container {draft.engine.name} {found}. Import a copy whose command is the one `vllm serve` line."
+        )
+    ((launch, at),) = starts
+    for command in commands:
+        _leave_behind(draft, launch[: at - 2] if command is launch else command, is_launch=command is launch)
+    return launch[at:]
+
+
+def _script(words: list[str], known: dict[str, str]) -> list[list[str]] | None:
+    """The commands of `sh -c SCRIPT`."""
+    for at, word in enumerate(words):
+        in_shell = any(PurePosixPath(earlier).name in _SHELLS for earlier in words[:at])
+        if in_shell and re.fullmatch(r"-[a-z]*c[a-z]*", word):
+            script, *parameters = words[at + 1 + (words[at + 1 : at + 2] == ["--"]) :] or [""]
+            return list(shell.commands(script.replace("$$", "$"), known, parameters))
+    return None
+
+
+def _end_of_launcher(words: list[str]) -> int | None:
+    for at, (first, second) in enumerate(pairwise(words), 2):
+        serves = second == "serve" and (PurePosixPath(first).name == "vllm" or first == "vllm.entrypoints.cli.main")
+        if words[0] != "echo" and (serves or (first, second) == ("-m", "vllm.entrypoints.openai.api_server")):
+            return at
+    return None
+
+
+def _leave_behind(draft: Draft, words: list[str], *, is_launch: bool) -> None:
+    """Keeps the variables that vLLM would inherit. Other commands are named without their arguments."""
+    for word in words:
+        if not (assignment := shell.ASSIGNMENT.fullmatch(word)):
+            if not _HARMLESS.fullmatch(program := PurePosixPath(word).name):
+                fix = "Build it into the image, or run it in an init container of podTemplate"
+                draft.note(Kind.LOST, f"The start-up command `{program}`: the operator runs `vllm serve` alone. {fix}.")
+                return
+            if not is_launch and program != "export":
+                return
+        elif is_launch or words[0] == "export":
+            _export(draft, assignment[1], assignment[2])
+
+
+def _export(draft: Draft, name: str, value: str) -> None:
+    references = variables.REFERENCE.findall(value)
+    if value == f"$({name})":
+        return
+    if any(reference not in variables.values(draft) for reference in references):
+        draft.note(Kind.LOST, f"The variable {name}, whose value the start-up script works out. Set it in engine.env.")
+        return
+    draft.engine.env.append(Variable(name=name, value=value))

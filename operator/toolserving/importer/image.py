@@ -1,0 +1,66 @@
+"""An image's name, and the vLLM version that it stands for."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from toolserving.engine import releases
+from toolserving.engine.versions import is_newer
+from toolserving.importer.draft import Draft, Kind
+from toolserving.importer.source import CannotImport
+
+_VERSION_IN_TAG = re.compile(r"v?(\d+\.\d+\.\d+(\.\d+|rc\d+|\.post\d+)?)(?![\d.])")
+
+
+@dataclass(frozen=True)
+class Image:
+    repository: str
+    tag: str | None
+    digest: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        name, _, digest = text.strip().partition("@")
+        repository, colon, tag = name.rpartition(":")
+        return cls(repository, tag, digest or None) if colon and "/" not in tag else cls(name, None, digest or None)
+
+    @property
+    def is_official(self) -> bool:
+        """Built by vLLM's makers, or mirrored from them, so that each release has the tag `v<version>`."""
+        return self.repository.rpartition("/")[2].startswith("vllm-openai") or self.repository.endswith("vllm/vllm")
+
+    @property
+    def version(self) -> str | None:
+        """Vendors and teams number their own images too, so a tag counts only where it can be vLLM's version."""
+        found = _VERSION_IN_TAG.match(self.tag or "")
+        series = {version.partition(".")[0] for version in releases.table()}
+        plausible = found and (self.is_official or ("vllm" in self.repository and found[1].partition(".")[0] in series))
+        return found[1] if found and plausible else None
+
+
+def carry_image(draft: Draft, version: str | None) -> None:
+    image = Image.parse(draft.engine.image)
+    version = version or image.version
+    if not version:
+        raise CannotImport(
+            f"The image {draft.engine.image} does not tell its vLLM version. Give it with --version. "
+            f"The running server tells it: {draft.kubectl(f'exec deployment/{draft.deployment.metadata.name}')} "
+            f"-c {draft.engine.name} -- vllm --version"
+        )
+    tag, digest = image.tag or "latest", image.digest
+    if image.version and image.version != version:
+        tag, digest = tag.replace(image.version, version, 1), None
+        draft.note(Kind.CHANGED, f"vLLM goes from {image.version} to {version}.")
+    elif image.is_official and tag == "latest":
+        tag = f"v{version}"
+        if not digest:
+            draft.note(Kind.CHANGED, f"The tag `latest` becomes {tag}.")
+    if is_newer(oldest := next(iter(releases.table())), version):
+        draft.note(Kind.TODO, f"The operator knows no vLLM before {oldest}. Import again with a newer --version.")
+    draft.put("engine.version", version)
+    if image.repository.removeprefix("docker.io/") != "vllm/vllm-openai":
+        draft.put("engine.image", image.repository)
+    if tag != f"v{version}":
+        draft.put("engine.tag", tag)
+    if digest:
+        draft.put("engine.digest", digest)

@@ -1,0 +1,123 @@
+"""What remains of the pod becomes `podTemplate`, less what the operator supplies itself."""
+
+import re
+from collections.abc import Collection
+
+from toolserving.api import names
+from toolserving.api.base import Json
+from toolserving.importer.draft import Draft, Kind
+from toolserving.importer.plain_secrets import BLANK
+from toolserving.importer.source import CannotImport, Container
+from toolserving.workloads.pod import ENGINE, PORT, engine_of
+
+# The API server adds these to a live object.
+_DEFAULTS: Json = {
+    "dnsPolicy": "ClusterFirst",
+    "restartPolicy": "Always",
+    "schedulerName": "default-scheduler",
+    "securityContext": {},
+    "terminationMessagePath": "/dev/termination-log",
+    "terminationMessagePolicy": "File",
+}
+_PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
+_OWNED = {"name", "image", "imagePullPolicy", "command", "args", "env", "ports", *_PROBES}
+_BOOKKEEPING = re.compile(r"(kubectl\.kubernetes\.io|checksum|meta\.helm\.sh|argocd\.argoproj\.io|toolserving\.dev)/")
+_IDENTITY = re.compile(r"[^/]*|(app\.kubernetes\.io|helm\.sh|toolserving\.dev)/.*")
+
+
+def own_annotations(annotations: dict[str, str]) -> dict[str, str]:
+    return {key: value for key, value in annotations.items() if not _BOOKKEEPING.match(key)}
+
+
+def carry_pod(draft: Draft, selected: Collection[str]) -> None:
+    """`selected` are the labels that find the old pods. On a new pod they would draw traffic before the gate."""
+    pod, metadata = draft.pod, draft.deployment.spec.template.metadata
+    sidecars = [container for container in pod.containers if container is not draft.engine]
+    engine = _engine(draft)
+    containers = [*([{"name": ENGINE} | engine] if engine else []), *(_sidecar(draft, other) for other in sidecars)]
+    spec = _given(pod.as_given()) | {
+        "containers": containers,
+        "initContainers": [_sidecar(draft, container) for container in pod.init_containers],
+    }
+    if account := spec.pop("serviceAccount", None):
+        spec.setdefault("serviceAccountName", account)
+    if spec.get("serviceAccountName") and "automountServiceAccountToken" not in spec:
+        draft.note(
+            Kind.CHANGED,
+            "Engine pods get no API token. If one is needed, set automountServiceAccountToken in podTemplate.",
+        )
+    if spec.get("hostNetwork"):
+        draft.note(
+            Kind.TODO, f"With hostNetwork, a candidate cannot share a node with another engine: each takes port {PORT}."
+        )
+
+    labels = {
+        key: value for key, value in metadata.labels.items() if key not in selected and not _IDENTITY.fullmatch(key)
+    }
+    if dropped := sorted(metadata.labels.keys() - labels.keys()):
+        draft.note(
+            Kind.LOST,
+            f"The pod labels {', '.join(dropped)}: a Service that selects them would reach pods before the gate. "
+            f"Point monitors, network policies and affinity rules at {names.NAME}={draft.name}.",
+        )
+    kept = {"labels": labels, "annotations": own_annotations(metadata.annotations)}
+    if template := _filled({"metadata": _filled(kept), "spec": _filled(spec)}):
+        draft.put("podTemplate", template)
+    if BLANK in str(template):
+        draft.note(Kind.TODO, f"podTemplate has {BLANK} where the Deployment has a secret in plain text. Fill it in.")
+
+
+def keep_privileges(draft: Draft, pod: Json) -> None:
+    """`pod` is what the operator would make of the draft. It is more confined than most hand-written pods."""
+    engine = engine_of(pod)
+    security = pod["spec"]["securityContext"] | engine["securityContext"]
+    chose_user = "runAsUser" in str(draft.get("podTemplate"))
+    homes = [mount["mountPath"] for mount in engine["volumeMounts"]] + [
+        str(draft.get("engine")),
+        draft.get("model.name"),
+    ]
+    needs_root = "/root/" in str([f"{home}/" for home in homes]) or any(
+        "hostPath" in one for one in pod["spec"]["volumes"]
+    )
+    if security.get("runAsNonRoot") and (security.get("runAsUser") == 0 or (needs_root and not chose_user)):
+        draft.put("podTemplate.spec.securityContext.runAsNonRoot", False)
+        draft.put("podTemplate.spec.securityContext.runAsUser", 0)
+        draft.note(Kind.TODO, "podTemplate keeps vLLM running as root, as its files need. Remove that if they do not.")
+    elif "runAsUser" in security and not chose_user:
+        draft.note(
+            Kind.CHANGED, f"vLLM runs as user {security['runAsUser']}, group 0, which must be able to use its volumes."
+        )
+    # The API server refuses these two together with the operator's `allowPrivilegeEscalation: false`.
+    if security.get("privileged") or "SYS_ADMIN" in str(security["capabilities"].get("add")):
+        draft.get("podTemplate.spec.containers")[0]["securityContext"]["allowPrivilegeEscalation"] = True
+
+
+def _engine(draft: Draft) -> Json:
+    engine = draft.engine
+    if probes := [probe for probe in _PROBES if probe in engine.as_given()]:
+        draft.note(
+            Kind.CHANGED, f"The operator's probes replace {', '.join(probes)}. rollout.startTimeout bounds the load."
+        )
+    if engine.lifecycle.pop("preStop", None):
+        draft.note(Kind.CHANGED, "The operator's preStop hook replaces yours. rollout.drainTimeout bounds the drain.")
+    return _filled({key: value for key, value in _given(engine.as_given()).items() if key not in _OWNED})
+
+
+def _sidecar(draft: Draft, container: Container) -> Json:
+    if container.name == ENGINE:
+        raise CannotImport("A sidecar is named `engine`, which is the name of vLLM's container. Rename it.")
+    given = container.as_given()
+    if draft.port != PORT and container in draft.pod.containers:
+        draft.note(
+            Kind.TODO,
+            f"vLLM moves from port {draft.port} to {PORT}. Check which ports {container.name} calls and listens on.",
+        )
+    return {key: value for key, value in given.items() if key == "restartPolicy" or key in _given(given)}
+
+
+def _given(part: Json) -> Json:
+    return {key: value for key, value in part.items() if key not in _DEFAULTS or value != _DEFAULTS[key]}
+
+
+def _filled(part: Json) -> Json:
+    return {key: value for key, value in part.items() if value not in ({}, [])}

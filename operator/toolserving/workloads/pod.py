@@ -1,0 +1,210 @@
+"""The engine's pod."""
+
+from dataclasses import replace
+
+from toolserving.api import names
+from toolserving.api.base import Json
+from toolserving.api.resource import InvalidSpec
+from toolserving.api.spec import Spec
+from toolserving.api.status import Settings
+from toolserving.engine import command, connections, versions
+from toolserving.workloads.merge import merge
+from toolserving.workloads.meta import MANAGED_BY
+
+ENGINE = "engine"
+PORT = 8000
+CACHE = "/cache"
+TEMPLATE = "/chat-template"
+MIDDLEWARE = "/toolserving-middleware"
+# Long enough for every proxy to learn that a pod is going, before vLLM starts to abort new requests.
+PRE_STOP_SECONDS = 10
+NO_PRIVILEGES = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+
+
+def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *, worker: bool = False) -> Json:
+    """The pod's template, with the user's `podTemplate` merged over it."""
+    drain = spec.rollout.drain_timeout.seconds
+    pause = min(PRE_STOP_SECONDS, drain)
+    volumes = _volumes(spec)
+    engine: Json = {
+        "name": ENGINE,
+        "image": image,
+        "command": command.command(_launch(spec, settings, commit), worker),
+        "env": _environment(spec),
+        "volumeMounts": [{"name": volume["name"], "mountPath": path} for path, volume in volumes.items()],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": NO_PRIVILEGES,
+    }
+    if not worker:
+        engine |= _serving(spec)
+    if pause:
+        engine["lifecycle"] = {"preStop": {"sleep": {"seconds": pause}}}
+    if spec.engine.gpus:
+        engine["resources"] = {"limits": {spec.engine.accelerator: spec.engine.gpus}}
+    ours = {
+        "metadata": {"labels": {}, "annotations": {"kubectl.kubernetes.io/default-container": ENGINE}},
+        "spec": {
+            "containers": [engine],
+            "volumes": list(volumes.values()),
+            "automountServiceAccountToken": False,
+            # A Service named `vllm` would inject VLLM_PORT=tcp://…, which vLLM cannot parse.
+            "enableServiceLinks": False,
+            "terminationGracePeriodSeconds": pause + drain + 5,
+            "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}} | _user(spec),
+        },
+    }
+    pod = merge(ours, spec.pod_template, "spec.podTemplate")
+    _refuse_overrides(engine, pod)
+    if worker:
+        _strip_probes(engine_of(pod))
+    if spec.engine.close_connections:
+        _carry_middleware(pod)
+    if spec.engine.gpus:
+        # After the merge, which replaces tolerations as a whole.
+        toleration = {"key": spec.engine.accelerator, "operator": "Exists", "effect": "NoSchedule"}
+        given = pod["spec"].get("tolerations", [])
+        pod["spec"]["tolerations"] = given if toleration in given else [*given, toleration]
+    return pod
+
+
+def engine_of(pod: Json) -> Json:
+    container: Json = pod["spec"]["containers"][0]
+    return container
+
+
+def containers_of(pod: Json) -> list[Json]:
+    return [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
+
+
+def secret_variable(name: str, secret: str, key: str) -> Json:
+    return {"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
+
+
+def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launch:
+    engine = spec.engine
+    launch = command.Launch(
+        version=engine.version,
+        model=spec.model.name,
+        served_names=spec.model.served_names or [spec.model.name],
+        model_revision=commit,
+        trust_remote_code=spec.model.trust_remote_code,
+        parser=settings.parser,
+        reasoning_parser=settings.reasoning_parser,
+        tokenizer_mode=settings.tokenizer_mode,
+        strict_level=settings.strict_level,
+        chat_template=None,
+        tensor_parallel=engine.gpus * engine.nodes // (engine.pipeline_parallel * engine.data_parallel),
+        pipeline_parallel=engine.pipeline_parallel,
+        data_parallel=engine.data_parallel,
+        nodes=engine.nodes,
+        port=PORT,
+        shutdown_timeout=spec.rollout.drain_timeout.seconds,
+        args=engine.args + connections.ARGS if engine.close_connections else engine.args,
+    )
+    template = spec.tool_calling.chat_template
+    return replace(launch, chat_template=f"{TEMPLATE}/{template.key}") if template else launch
+
+
+def _environment(spec: Spec) -> list[Json]:
+    ours = [{"name": name, "value": value} for name, value in command.ENV.items()]
+    for name, secret in (("HF_TOKEN", spec.model.token_secret_ref), ("VLLM_API_KEY", spec.api_key_secret_ref)):
+        if secret:
+            ours.append(secret_variable(name, secret.name, secret.key))
+    if spec.model.cache:
+        ours.append({"name": "HF_HOME", "value": CACHE})
+    taken = {variable["name"] for variable in ours}
+    for index, variable in enumerate(spec.engine.env):
+        if variable.name in taken:
+            raise InvalidSpec(f"spec.engine.env[{index}]: the operator sets {variable.name} for this spec; remove it")
+    return ours + [variable.as_json() for variable in spec.engine.env]
+
+
+def _volumes(spec: Spec) -> dict[str, Json]:
+    volumes: dict[str, Json] = {"/dev/shm": {"name": "shm", "emptyDir": {"medium": "Memory"}}}
+    if cache := spec.model.cache:
+        volumes[CACHE] = {"name": "cache", "persistentVolumeClaim": {"claimName": cache.claim_name}}
+    if template := spec.tool_calling.chat_template:
+        source = {"name": template.name, "items": [{"key": template.key, "path": template.key}]}
+        volumes[TEMPLATE] = {"name": "chat-template", "configMap": source}
+    return volumes
+
+
+def _serving(spec: Spec) -> Json:
+    def probe(period: int, failures: int) -> Json:
+        health = {"path": "/health", "port": "http"}
+        return {"httpGet": health, "periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures}
+
+    # The operator judges a slow start by `startTimeout`, which may change. The probe only has to outlast it.
+    start_seconds = max(6 * 3600, spec.rollout.start_timeout.seconds)
+    return {
+        "ports": [{"name": "http", "containerPort": PORT}],
+        "startupProbe": probe(2, start_seconds // 2),
+        "readinessProbe": probe(5, 3),
+        "livenessProbe": probe(10, 6),
+    }
+
+
+def _carry_middleware(pod: Json) -> None:
+    """In an annotation, so that it is part of the revision's record and needs no object of its own."""
+    annotation, engine = f"{names.GROUP}/middleware", engine_of(pod)
+    field = {"fieldPath": f"metadata.annotations['{annotation}']"}
+    source = {"items": [{"path": f"{connections.MODULE}.py", "fieldRef": field}]}
+    pod.setdefault("metadata", {}).setdefault("annotations", {})[annotation] = connections.SOURCE
+    pod["spec"].setdefault("volumes", []).append({"name": "toolserving-middleware", "downwardAPI": source})
+    mount = {"name": "toolserving-middleware", "mountPath": MIDDLEWARE, "readOnly": True}
+    engine.setdefault("volumeMounts", []).append(mount)
+    given: Json = next((variable for variable in engine["env"] if variable["name"] == "PYTHONPATH"), {})
+    if "valueFrom" in given:
+        raise InvalidSpec("spec.engine.env: give PYTHONPATH as a value, or set engine.closeConnections to false")
+    path = f"{given['value']}:{MIDDLEWARE}" if given.get("value") else MIDDLEWARE
+    engine["env"] = [*(item for item in engine["env"] if item is not given), {"name": "PYTHONPATH", "value": path}]
+
+
+def _strip_probes(engine: Json) -> None:
+    """A worker serves no HTTP, so a probe that `podTemplate` tunes for the leader would be left without a handler."""
+    for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+        engine.pop(probe, None)
+
+
+def _user(spec: Spec) -> Json:
+    """Only the official CUDA image, from 0.22, is known to have a user other than root."""
+    official = spec.engine.image.split("/")[-2:] == ["vllm", "vllm-openai"]
+    if not official or versions.is_newer("0.22.0", spec.engine.version):
+        return {}
+    return {
+        "runAsNonRoot": True,
+        "runAsUser": 2000,
+        "runAsGroup": 0,
+        "fsGroup": 0,
+        "fsGroupChangePolicy": "OnRootMismatch",
+    }
+
+
+def _refuse_overrides(ours: Json, pod: Json) -> None:
+    where = "spec.podTemplate"
+    problems = [f"{where}.{key}: unknown field; use metadata or spec" for key in pod.keys() - {"metadata", "spec"}]
+    containers = pod.get("spec", {}).get("containers", [])
+    if not containers or containers[0]["name"] != ENGINE:
+        raise InvalidSpec(*problems, f"{where}.spec.containers: the container named {ENGINE} must stay, and stay first")
+    for field, instead in (("image", "engine.image"), ("command", "engine.args"), ("args", "engine.args")):
+        if containers[0].get(field) != ours.get(field):
+            problems.append(f"{where}: the engine's {field} cannot be set here; use spec.{instead}")
+    problems += [
+        f"{where}: the engine's {variable['name']} is set from the spec, and cannot be changed here"
+        for variable in ours["env"]
+        if variable not in containers[0].get("env", [])
+    ]
+    problems += [
+        f"{where}: the container {container['name']} has no image; vLLM's container is named {ENGINE}"
+        for container in containers_of(pod)
+        if not isinstance(container.get("image"), str)
+    ]
+    problems += [
+        f"{where}.metadata.labels: {label} belongs to the operator"
+        for label in pod.get("metadata", {}).get("labels", {})
+        if label.startswith(f"{names.GROUP}/") or label in MANAGED_BY
+    ]
+    if not isinstance(pod["spec"].get("tolerations", []), list):
+        problems.append(f"{where}.spec.tolerations: should be a list")
+    if problems:
+        raise InvalidSpec(*sorted(problems))
