@@ -7,7 +7,7 @@ FROM ${BASE_IMAGE} AS build
 COPY LICENSE README.md pyproject.toml requirements.lock /source/
 COPY operator /source/operator
 RUN python3 -m venv /opt/simulator \
-    && /opt/simulator/bin/pip install --no-cache-dir --constraint /source/requirements.lock /source rstr \
+    && /opt/simulator/bin/pip install --no-cache-dir --constraint /source/requirements.lock /source httptools uvicorn \
     && printf '#!/bin/sh\nexec /opt/simulator/bin/python3 -m sandbox.simulator "$@"\n' > /opt/simulator/bin/vllm \
     && chmod 755 /opt/simulator/bin/vllm
 COPY sandbox /source/sandbox

@@ -1,4 +1,4 @@
-"""What a test can make go wrong, written as `name[=value],…`. docs/test-engines.md describes each."""
+"""What a test can make go wrong, written as `name[=value],…`. docs/simulator.md describes each."""
 
 import os
 import sys

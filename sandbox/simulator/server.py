@@ -2,21 +2,26 @@
 
 import asyncio
 import json
-import pkgutil
 import signal
 from collections import Counter
-from typing import Any
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import msgspec
-from aiohttp import web
-from aiohttp.typedefs import Handler
+import uvicorn
 
 from sandbox.simulator import model, wire
+from sandbox.simulator.asgi import Handler, Request, Response, application, json_response
 from sandbox.simulator.faults import BadFault, Faults, Switchboard, amount, die_if_told, parse
 from sandbox.simulator.options import Options
 
 POLL = 0.05
-FOR_EVER = 1e6
+
+
+class _Listener(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """The engine takes the signals, and drains before it lets the listener go."""
+        return nullcontext()
 
 
 class Engine:
@@ -27,6 +32,14 @@ class Engine:
         self._finished: Counter[str] = Counter(stop=0, length=0)
         self._terminated = asyncio.Event()
         self._alive = asyncio.Event()
+        self._routes: dict[str, tuple[str, Handler]] = {
+            "/health": ("GET", self._health),
+            "/version": ("GET", self._version),
+            "/metrics": ("GET", self._metrics),
+            "/v1/models": ("GET", self._models),
+            "/v1/chat/completions": ("POST", self._chat),
+            "/simulator/faults": ("POST", self._set_faults),
+        }
 
     async def run(self) -> None:
         """Until SIGTERM and the end of the requests in flight."""
@@ -36,33 +49,29 @@ class Engine:
         if options.headless:
             await self._terminated.wait()
             return
-        app = web.Application(middlewares=[self._guard], client_max_size=64 << 20)
-        if await _closes_connections(options.middleware):
-            app.on_response_prepare.append(_close)
-        app.router.add_get("/health", self._health)
-        app.router.add_get("/version", self._version)
-        app.router.add_get("/metrics", self._metrics)
-        app.router.add_get("/v1/models", self._models)
-        app.router.add_post("/v1/chat/completions", self._chat)
-        app.router.add_post("/simulator/faults", self._set_faults)
-        # Cancellation, because vLLM drops a request whose client has gone.
-        runner = web.AppRunner(
-            app,
-            access_log=None,
-            handler_cancellation=True,
-            keepalive_timeout=options.keep_alive,
-            shutdown_timeout=FOR_EVER,
+        config = uvicorn.Config(
+            application(self._handle, options.middleware),
+            options.host,
+            options.port,
+            interface="asgi3",
+            http="httptools",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=options.keep_alive,
         )
-        await runner.setup()
-        await web.TCPSite(runner, options.host, options.port).start()
+        listener = _Listener(config)
         self._alive.set()
-        print(f"INFO Starting vLLM server on http://{options.host}:{runner.addresses[0][1]}", flush=True)
+        print(f"INFO Starting vLLM server on http://{options.host}:{options.port}", flush=True)
+        await asyncio.gather(listener.serve(), self._shut_down(listener))
 
+    async def _shut_down(self, listener: uvicorn.Server) -> None:
         await self._terminated.wait()
-        await self._until_idle(options.shutdown_timeout)
+        await self._until_idle(self._options.shutdown_timeout)
         # vLLM now kills its engine, yet waits for the requests that the engine left unfinished.
         self._alive.clear()
-        await runner.cleanup()
+        listener.should_exit = True
 
     async def _until_idle(self, seconds: float) -> None:
         clock = asyncio.get_running_loop().time
@@ -78,33 +87,35 @@ class Engine:
     def _reported_version(self) -> str:
         return self._faults().get("version", self._options.version)
 
-    @web.middleware
-    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def _handle(self, request: Request) -> Response:
         key = self._options.api_key
-        if key and request.path.startswith("/v1") and request.headers.get("Authorization") != f"Bearer {key}":
-            return _json({"error": "Unauthorized"}, 401)
+        if key and request.path.startswith("/v1") and request.headers.get(b"authorization") != f"Bearer {key}".encode():
+            return json_response({"error": "Unauthorized"}, 401)
         try:
             self._faults()
+            if request.path not in self._routes:
+                return json_response({"detail": "Not Found"}, 404)
+            method, handler = self._routes[request.path]
+            if request.method != method:
+                return json_response({"detail": "Method Not Allowed"}, 405)
             return await handler(request)
-        except web.HTTPException as error:
-            return _json({"detail": error.reason}, error.status)
         except BadFault as error:
             return _error(400, "BadRequestError", str(error))
 
-    async def _health(self, _: web.Request) -> web.Response:
-        return web.Response(status=503 if "never-ready" in self._faults() else 200)
+    async def _health(self, _: Request) -> Response:
+        return Response(status=503 if "never-ready" in self._faults() else 200)
 
-    async def _version(self, _: web.Request) -> web.Response:
-        return _json({"version": self._reported_version()})
+    async def _version(self, _: Request) -> Response:
+        return json_response({"version": self._reported_version()})
 
-    async def _models(self, _: web.Request) -> web.Response:
-        return _json(wire.model_list(self._options.served_names, self._options.model))
+    async def _models(self, _: Request) -> Response:
+        return json_response(wire.model_list(self._options.served_names, self._options.model))
 
-    async def _set_faults(self, request: web.Request) -> web.Response:
-        self._switchboard.given = parse(await request.text())
-        return _json(self._switchboard.given)
+    async def _set_faults(self, request: Request) -> Response:
+        self._switchboard.given = parse(request.body.decode())
+        return json_response(self._switchboard.given)
 
-    async def _metrics(self, _: web.Request) -> web.Response:
+    async def _metrics(self, _: Request) -> Response:
         families: dict[str, dict[str, float]] = {
             "num_requests_running": {"": self._running},
             "num_requests_waiting": {"": 0},
@@ -119,23 +130,19 @@ class Engine:
             text += f"# TYPE vllm:{name} {'counter' if name.endswith('_total') else 'gauge'}\n"
             for labels, value in samples.items():
                 text += f'vllm:{name}{{engine="0",{labels}model_name={served}}} {float(value)}\n'
-        return web.Response(text=text, headers={"Content-Type": "text/plain; version=1.0.0; charset=utf-8"})
+        return Response(text.encode(), content_type="text/plain; version=1.0.0; charset=utf-8")
 
-    async def _chat(self, request: web.Request) -> web.StreamResponse:
+    async def _chat(self, request: Request) -> Response:
         try:
-            body = msgspec.json.decode(await request.read())
+            body = msgspec.json.decode(request.body)
             msgspec.convert(body, wire.ChatRequest)
         except msgspec.MsgspecError as error:
             return _error(400, "Bad Request", f"1 validation error:\n  {error}", "body")
         if refusal := self._refusal(body):
             return refusal
-        self._running += 1
-        try:
-            return await self._complete(request, body)
-        finally:
-            self._running -= 1
+        return await self._complete(body)
 
-    def _refusal(self, body: wire.Json) -> web.Response | None:
+    def _refusal(self, body: wire.Json) -> Response | None:
         if body.get("model") and body["model"] not in self._options.served_names:
             return _error(404, "NotFoundError", f"The model `{body['model']}` does not exist.", "model")
         names = [tool["function"]["name"] for tool in body.get("tools") or ()]
@@ -146,9 +153,10 @@ class Engine:
             return _error(500, "InternalServerError", "cannot schedule new futures after shutdown")
         return None
 
-    async def _complete(self, request: web.Request, body: wire.Json) -> web.StreamResponse:
-        while "hang" in (faults := self._faults()):  # noqa: ASYNC110
-            await asyncio.sleep(POLL)
+    async def _complete(self, body: wire.Json) -> Response:
+        with self._counted():
+            while "hang" in (faults := self._faults()):  # noqa: ASYNC110
+                await asyncio.sleep(POLL)
         options, delay = self._options, amount(faults, "token-delay")
         completion = wire.Completion(
             body,
@@ -157,48 +165,36 @@ class Engine:
             fingerprint=f"{self._reported_version()}/{options.identity}",
             mislabels_cut_calls=not options.since("0.31"),
         )
-        response: web.StreamResponse
-        if not body.get("stream"):
+        if body.get("stream"):
+            return Response(self._stream(completion, delay), content_type="text/event-stream; charset=utf-8")
+        with self._counted():
             await self._generate(delay * len(completion.tokens))
-            response = _json(completion.whole())
-        else:
-            response = web.StreamResponse(headers={"Content-Type": "text/event-stream; charset=utf-8"})
-            await response.prepare(request)
+        self._record(completion)
+        return json_response(completion.whole())
+
+    async def _stream(self, completion: wire.Completion, delay: float) -> AsyncGenerator[bytes, None]:
+        with self._counted():
             for event in completion.events() if delay else [b"".join(completion.events())]:
-                await response.write(event)
+                yield event
                 await self._generate(delay)
+        self._record(completion)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        self._running += 1
+        try:
+            yield
+        finally:
+            self._running -= 1
+
+    def _record(self, completion: wire.Completion) -> None:
         self._tokens.update(prompt=completion.prompt_tokens, generation=len(completion.tokens))
         self._finished["length" if completion.finish_reason == "length" else "stop"] += 1
-        return response
 
     async def _generate(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
         await self._alive.wait()
 
 
-async def _closes_connections(middleware: list[str]) -> bool:
-    """Loads each ASGI middleware as vLLM would, and sees what it makes of one reply."""
-    sent: list[wire.Json] = []
-
-    async def reply(scope: wire.Json, receive: None, send: Any) -> None:
-        await send({"type": "http.response.start", "status": 200, "headers": []})
-
-    async def record(message: wire.Json) -> None:
-        sent.append(message)
-
-    for name in middleware:
-        await pkgutil.resolve_name(name)(reply)({"type": "http"}, None, record)
-    return any((b"connection", b"close") in message["headers"] for message in sent)
-
-
-async def _close(_: web.Request, response: web.StreamResponse) -> None:
-    response.headers["Connection"] = "close"
-    response.force_close()
-
-
-def _json(body: Any, status: int = 200) -> web.Response:
-    return web.Response(body=msgspec.json.encode(body), status=status, content_type="application/json")
-
-
-def _error(status: int, kind: str, message: str, parameter: str | None = None) -> web.Response:
-    return _json({"error": {"message": message, "type": kind, "param": parameter, "code": status}}, status)
+def _error(status: int, kind: str, message: str, parameter: str | None = None) -> Response:
+    return json_response({"error": {"message": message, "type": kind, "param": parameter, "code": status}}, status)

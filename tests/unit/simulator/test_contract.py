@@ -6,6 +6,7 @@ import socket
 import time
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 
 import jsonschema_rs
 import pytest
@@ -249,6 +250,16 @@ class TestEnforcement:
 
             assert fetch(engine, "/version") == (200, {"version": version})
         assert json.loads(probe.stdout)["level"] == level
+
+
+class TestMiddleware:
+    def test_it_can_rewrite_requests_and_replies(self, start_engine):
+        args = ["--served-model-name", "small", "--middleware", "renaming.Renaming"]
+        with start_engine(args=args, env={"PYTHONPATH": str(Path(__file__).parent)}) as engine:
+            whole = fetch(engine, CHAT, ASK | {"model": "alias"})[1]
+            chunks = chunks_of(fetch(engine, CHAT, ASK | {"model": "alias", "stream": True})[1])
+
+        assert {each["model"] for each in (whole, *chunks)} == {"alias"}
 
 
 class TestShutdown:
