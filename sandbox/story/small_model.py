@@ -4,11 +4,11 @@ from sandbox.objects import Json
 from sandbox.vllm import environment, suite
 from toolserving.api import names
 
-NAME = "smol"
+NAME = "granite"
 
 
 def objects(image: str, namespace: str) -> list[Json]:
-    """Its chat template, its suite, and last the resource. Each answer's fingerprint is the revision that gave it."""
+    """Its suite, and then the resource. Each answer's fingerprint is the revision that gave it."""
 
     def named(api_version: str, kind: str, name: str) -> Json:
         return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}}
@@ -22,11 +22,10 @@ def objects(image: str, namespace: str) -> list[Json]:
             "args": ["--fingerprint-mode=custom", "--fingerprint-value=$(REVISION)"],
             "env": [{"name": "REVISION", "valueFrom": revision}],
         },
-        "toolCalling": {"parser": "hermes", "chatTemplate": {"name": "template", "key": "tools.jinja"}},
+        "toolCalling": {"parser": "hermes"},
         "gate": {"suites": [{"configMap": {"name": "cases"}}], "minCalls": 40},
     }
     return [
-        named("v1", "ConfigMap", "template") | {"data": {"tools.jinja": environment.CHAT_TEMPLATE.read_text()}},
         named("v1", "ConfigMap", "cases") | {"data": {"cases.jsonl": suite.json_lines()}},
         named(names.API_VERSION, names.KIND, NAME) | {"spec": spec},
     ]

@@ -1,11 +1,11 @@
 """One virtual environment for each vLLM version, built on first use.
 
-PyPI's wheel is built for CUDA. It is installed without its GPU requirements, beside a CPU build of torch and the
-plugin in `plugin/`. uv links files from its cache, so a further version shares torch and whatever else is the same.
+PyPI's wheel is built for CUDA. It is installed without its GPU requirements, beside a CPU build of torch. uv links
+files from its cache, so a further version shares torch and whatever else is the same. Checkouts share these
+environments, so the plugin in `plugin/` is not installed: each start loads it from the checkout that asked for it.
 """
 
 import fcntl
-import hashlib
 import os
 import re
 import shutil
@@ -22,9 +22,8 @@ from uv import find_uv_bin
 from sandbox.tools import CACHE
 
 VERSION = "0.31.0"
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-MODEL_REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
-CHAT_TEMPLATE = Path(__file__).with_name("tools.jinja")
+MODEL = "ibm-granite/granite-4.0-350m"
+MODEL_REVISION = "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"
 
 ROOT = CACHE / "vllm"
 
@@ -38,6 +37,7 @@ ENV = {
     },
     "HF_HUB_CACHE": str(ROOT / "models"),
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "SANDBOX_PLUGIN": str(Path(__file__).with_name("plugin")),  # not PYTHONPATH, which a pod replaces
     "VLLM_CACHE_ROOT": str(ROOT / "cache"),
     "VLLM_HOST_IP": "127.0.0.1",
     "VLLM_NO_USAGE_STATS": "1",
@@ -46,7 +46,7 @@ ENV = {
     "TOKENIZERS_PARALLELISM": "false",
 }
 
-PLUGIN = Path(__file__).with_name("plugin")
+LOADER = 'import os, sys; sys.path[:0] = filter(None, [os.environ.get("SANDBOX_PLUGIN")])\n'
 TORCH = "torch==2.13.0"
 FOR_GPUS = re.compile(
     r"torch|nvidia|cuda|flashinfer|tilelang|quack|numba|fastsafetensors|humming|tokenspeed|nvtx|pynv|instanttensor",
@@ -68,7 +68,7 @@ def program(version: str = VERSION) -> Path:
         ("release", "", lambda: _install(home, "--no-deps", f"vllm=={version}")),
         ("torch", TORCH, lambda: _install_torch(home)),
         ("requirements", FOR_GPUS.pattern, lambda: _install_requirements(home)),
-        ("plugin", _digest(PLUGIN), lambda: _install(home, "--no-deps", "--reinstall", PLUGIN)),
+        ("plugin loader", LOADER, lambda: _install_loader(home)),
         # Shows that the parts fit, and compiles the modules that a start imports, which halves the first start.
         ("trial start", "", lambda: _run(home / "bin/vllm", "serve", "--help", output=subprocess.DEVNULL)),
     ]
@@ -86,7 +86,7 @@ def program(version: str = VERSION) -> Path:
 
 def download_model(version: str = VERSION) -> None:
     """Put the model into the hub client's cache, so that no server's start waits for it."""
-    patterns = ["*.json", "*.txt", "*.safetensors"]
+    patterns = ["*.json", "*.txt", "*.jinja", "*.safetensors"]
     script = f"import huggingface_hub as hub; hub.snapshot_download({MODEL!r}, revision={MODEL_REVISION!r}, "
     script += f"allow_patterns={patterns!r})"
     python = program(version).with_name("python")
@@ -120,6 +120,11 @@ def _install_requirements(home: Path) -> None:
     _run(find_uv_bin(), "pip", "uninstall", "-qq", "--python", home, "triton")
 
 
+def _install_loader(home: Path) -> None:
+    (packages,) = home.glob("lib/*/site-packages")
+    (packages / "sandbox_plugin.pth").write_text(LOADER)
+
+
 def _install(home: Path, *arguments: str | Path) -> None:
     # On a terminal uv draws progress bars. In a log it would only list some hundred packages.
     quiet = [] if sys.stderr.isatty() else ["--quiet"]
@@ -132,11 +137,6 @@ def _run(*command: str | Path, output: int = 2) -> None:
     status = subprocess.run(command, env=env, stdout=output, check=False).returncode
     if status:
         raise BuildError(f"{Path(command[0]).name} exited with status {status}; its output is above")
-
-
-def _digest(folder: Path) -> str:
-    sources = sorted([*folder.rglob("*.py"), *folder.glob("*.toml")])
-    return hashlib.sha256(b"\0".join(source.read_bytes() for source in sources)).hexdigest()
 
 
 @contextmanager

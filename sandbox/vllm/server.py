@@ -15,7 +15,7 @@ from sandbox.network import free_port
 from sandbox.process import Process
 from sandbox.tools import ROOT
 from sandbox.vllm import environment
-from sandbox.vllm.environment import CHAT_TEMPLATE, MODEL, MODEL_REVISION, VERSION
+from sandbox.vllm.environment import MODEL, MODEL_REVISION, VERSION
 
 FIRST_WITH_STRICT_LEVELS = Version("0.31.0")
 START_TIMEOUT = 600
@@ -41,7 +41,7 @@ def arguments(version: str, strict_level: str | None, port: int) -> list[str]:
     return [
         *("serve", MODEL, "--host", "127.0.0.1", "--port", str(port)),
         *("--revision", MODEL_REVISION, "--tokenizer-revision", MODEL_REVISION, "--code-revision", MODEL_REVISION),
-        *("--enable-auto-tool-choice", "--tool-call-parser", "hermes", "--chat-template", str(CHAT_TEMPLATE)),
+        *("--enable-auto-tool-choice", "--tool-call-parser", "hermes"),
         *([f"--tool-strict-level={strict_level}"] if levelled else []),
     ]
 

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.timeout(1800)
 
 VERSIONS = ["0.28.0", "0.31.0", "0.32.0", "0.35.0"]
 COMMIT = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
+TEMPLATE = __file__  # vLLM asks only that the file exists
 # These build their grammars themselves, and name no structural tag.
 OWN_GRAMMARS = ["beam", "cohere_command3", "cohere_command4"]
 
@@ -114,7 +115,7 @@ def launches(version):
         reasoning_parser="qwen3",
         tokenizer_mode="deepseek_v32",
         strict_level="parameter",
-        chat_template=str(environment.CHAT_TEMPLATE),
+        chat_template=TEMPLATE,
         tensor_parallel=8,
         pipeline_parallel=2,
         data_parallel=3,
@@ -190,7 +191,7 @@ def test_every_setting_reaches_vllm(real, version):
         "reasoning_parser": "qwen3",
         "tokenizer_mode": "deepseek_v32",
         "tool_strict_level": None if version == "0.28.0" else "parameter",
-        "chat_template": str(environment.CHAT_TEMPLATE),
+        "chat_template": TEMPLATE,
         "tensor_parallel_size": 8,
         "pipeline_parallel_size": 2,
         "data_parallel_size": 3,
