@@ -9,6 +9,9 @@ from types import ModuleType
 
 #: Old path → today's, below `toolserving`. A package takes its modules along, but for those that are listed.
 MOVED = {
+    "bench.judge.markup": "judge.markup",
+    "bench.wire.events": "judge.events",
+    "bench.wire.stream": "judge.chat",
     "rollout.importing": "importer",
     "rollout.objects": "workloads",
     "upgrade": "registry",

@@ -1,8 +1,17 @@
 """Bounds on what is read, each far above real use: a request of 256k tokens is about 1 MiB."""
 
-from typing import Any
+from toolserving.judge.limits import MIB, NESTING, REPLY_SIZE, too_deep
 
-MIB = 1024 * 1024
+__all__ = [
+    "DOCUMENT_SIZE",
+    "DOWNLOAD_SIZE",
+    "LINE_SIZE",
+    "MIB",
+    "NESTING",
+    "REPLY_SIZE",
+    "RESULT_LINE_SIZE",
+    "too_deep",
+]
 
 LINE_SIZE = 32 * MIB
 """One case of a suite."""
@@ -12,24 +21,5 @@ DOCUMENT_SIZE = 256 * MIB
 
 DOWNLOAD_SIZE = 2048 * MIB
 
-REPLY_SIZE = 64 * MIB
-"""One reply on the wire. vLLM streams about 250 bytes a token."""
-
 RESULT_LINE_SIZE = 512 * MIB
 """A request with its replies, escaped once more."""
-
-NESTING = 128
-
-
-def too_deep(value: Any) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(NESTING):
-        if not level:
-            return False
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-    return bool(level)

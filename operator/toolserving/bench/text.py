@@ -1,21 +1,8 @@
-"""Makes text from models, servers and users fit to print."""
+"""Words and figures for people to read."""
 
-import re
+from toolserving.judge.text import cut, one_line, printable
 
-# Control characters drive terminals and are illegal in XML; the bidirectional ones reorder what a reader sees.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def one_line(text: str, length: int = 200) -> str:
-    return cut(printable(" ".join(text[: length * 4].split())), length)
+__all__ = ["counted", "cut", "one_line", "percent", "printable"]
 
 
 def percent(share: float) -> str:

@@ -7,7 +7,7 @@ from toolserving.bench.cases.case import parse_case
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.wire.reply import read_body
 from toolserving.bench.wire.request import Sampling
-from toolserving.bench.wire.stream import Stream
+from toolserving.judge.chat import Stream
 
 
 def tool(name, required=(), **properties):

@@ -36,7 +36,12 @@ def write(name, *lines):
 
 
 def test_k2vvs_command_line_gives_its_files_and_figures(bench, server):
-    replies = [completion(call()), completion(call(arguments="{}")), completion(), completion(finish="length")]
+    replies = [
+        completion(call()),
+        completion(call(arguments="{}")),
+        completion(content="No."),
+        completion(finish="length"),
+    ]
     server.answer = lambda body, _: [*replies, error(400)][number(body)]
     cases = [{"messages": [{"role": "_input", "content": f"é {n}"}], "tools": TOOLS, "stream": True} for n in range(5)]
     Path("k2.jsonl").write_text("\n\n".join(map(json.dumps, cases)))

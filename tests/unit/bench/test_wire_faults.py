@@ -21,12 +21,12 @@ from tests.unit.bench.shapes import (
     opening,
     read_stream,
 )
-from toolserving.bench import limits
 from toolserving.bench.checks.terms import Terms
 from toolserving.bench.checks.verdict import assess
 from toolserving.bench.report.model import Run, build_report
 from toolserving.bench.report.stored import pack
 from toolserving.bench.wire.reply import read_body
+from toolserving.judge import limits
 
 MARKUP = f'<tool_call>\n{{"name": "web_search", "arguments": {GOOD}}}\n</tool_call>'
 NAMED = {"tool_choice": {"type": "function", "function": {"name": "web_search"}}}

@@ -10,12 +10,14 @@ from toolserving.bench.cases.labels import Expect
 from toolserving.bench.cases.schemas import BadSchema, validator
 from toolserving.bench.errors import InputError
 from toolserving.bench.text import one_line
+from toolserving.bench.wire import forms
+from toolserving.judge.apis import APIS, Api
 
 SAMPLING_KEYS = frozenset(
     {"temperature", "top_p", "top_k", "min_p", "seed", "max_tokens", "max_completion_tokens"}
     | {"presence_penalty", "frequency_penalty", "repetition_penalty"}
 )
-_NOT_IDENTITY = SAMPLING_KEYS | {"model", "stream_options"}
+_NOT_IDENTITY = SAMPLING_KEYS | {"model", "stream_options", "max_output_tokens"}
 
 
 class Case(msgspec.Struct, frozen=True):
@@ -29,6 +31,10 @@ class Case(msgspec.Struct, frozen=True):
     """K2VV's `data_index`: the line, counted on through every file of the run."""
     origin: str = ""
     builtin: bool = False
+    api: Api = "chat"
+    """Where it is sent. Its `body` is in chat form all the same."""
+    native: dict[str, Any] | None = None
+    """The request as it was written, if that was in another API's form."""
 
     @property
     def tools(self) -> dict[str, dict[str, Any]]:
@@ -76,11 +82,17 @@ def parse_case(line: Any, origin: str = "case", index: int = 1, *, builtin: bool
             expect = Expect() if label is None else msgspec.convert(label, Expect)
         except msgspec.ValidationError as error:
             raise ValueError(f"`expect` is not a label: {error}") from None
+        api = body.pop("api", None) or "chat"
+        if not isinstance(api, str) or api not in APIS:
+            raise ValueError(f"`api` must be one of {', '.join(APIS)}")
+        native = None if api == "chat" else body
+        body = forms.to_chat(api, body)
         body["messages"] = _messages(body)
         _check_options(body)
         _check_tools(body.get("tools"))
-        key = fingerprint({field: value for field, value in body.items() if field not in _NOT_IDENTITY}, 16)
-        case = Case(body, key, expect, None if name is None else str(name), index, origin, builtin)
+        identity = {field: value for field, value in (native or body).items() if field not in _NOT_IDENTITY}
+        key = fingerprint([api, identity] if native else identity, 16)
+        case = Case(body, key, expect, None if name is None else str(name), index, origin, builtin, api, native)
         _check_names(case)
     except ValueError as error:
         raise InputError(f"{origin}: {one_line(str(error), 500)}") from None

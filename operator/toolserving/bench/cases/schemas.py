@@ -1,13 +1,16 @@
 """JSON Schema validation that reads nothing but the schema in hand."""
 
 import functools
-from collections.abc import Sequence
+import itertools
 from typing import Any, NoReturn
 
 import jsonschema_rs
 import msgspec
 
 from toolserving.bench.text import one_line
+from toolserving.judge.calls import Undecided, Violation, pointer
+
+__all__ = ["BadSchema", "pointer", "validator", "violations"]
 
 _OLDER_FORMS = {
     ("items", list): "draft-07",
@@ -42,5 +45,33 @@ def _refuse(uri: str) -> NoReturn:
     raise LookupError("a $ref may only point inside its own schema")
 
 
-def pointer(path: Sequence[str | int]) -> str:
-    return "".join(f"/{step}" for step in path)
+def violations(schema: Any, value: Any) -> list[Violation]:
+    """The judge's `Validator`, many times faster than the one that it brings."""
+    text = msgspec.json.encode(schema)
+    compiled = _compile(text)
+    if compiled.is_valid(value):
+        return []
+    if b'"$ref"' in text or b'Ref"' in text:
+        return _explained_within_bounds(schema, value)
+    errors = [error for error in itertools.islice(compiled.iter_errors(value), 16) if not _is_given_up(error)]
+    if not errors:
+        raise Undecided("a pattern takes too long to apply")
+    return [_violation(error) for error in errors]
+
+
+def _explained_within_bounds(schema: Any, value: Any) -> list[Violation]:
+    """`iter_errors` explains every branch at every level, which takes gigabytes if the schema is recursive."""
+    from toolserving.judge import schemas
+
+    return schemas.violations(schema, value, seconds=2) or [Violation("", (), (), value, "it does not meet the schema")]
+
+
+def _is_given_up(error: jsonschema_rs.ValidationError) -> bool:
+    return error.kind.name == "pattern" and "error" in error.kind.as_dict()
+
+
+def _violation(error: jsonschema_rs.ValidationError) -> Violation:
+    facts: dict[str, Any] = error.kind.as_dict()
+    keys = {"required": [facts.get("property")], "additionalProperties": facts.get("unexpected")}
+    key = (keys.get(error.kind.name) or [None])[0]
+    return Violation(error.kind.name, error.schema_path, error.instance_path, error.instance, error.message, key)

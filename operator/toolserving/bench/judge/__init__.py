@@ -1,1 +1,1 @@
-"""Could an ordinary client run this reply's calls, and are they right? Nothing is repaired or coerced."""
+"""Adds a case's labels to what `toolserving.judge` finds, and keeps the result as an outcome."""

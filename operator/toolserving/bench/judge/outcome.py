@@ -2,8 +2,9 @@
 
 import msgspec
 
-from toolserving.bench.faults import Fault
-from toolserving.bench.wire.reply import Usage
+from toolserving.judge.apis import Api
+from toolserving.judge.faults import Fault
+from toolserving.judge.reply import Usage
 
 
 class Repair(msgspec.Struct, frozen=True):
@@ -51,6 +52,9 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     ttft_ms: int | None = None
     repair: Repair | None = None
     example: Example | None = None
+    api: Api = "chat"
+    thought_aloud: bool | None = None
+    """Its content holds thoughts, with their tags. None in the first release's reports."""
 
     def has(self, kinds: frozenset[str] | set[str]) -> bool:
         return bool(self.faults) and any(fault.kind in kinds for fault in self.faults)

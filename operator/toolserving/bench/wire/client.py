@@ -17,12 +17,13 @@ import msgspec
 
 from toolserving.bench import limits
 from toolserving.bench.errors import Halted, InputError
-from toolserving.bench.faults import Fault
 from toolserving.bench.text import one_line
-from toolserving.bench.wire.reply import UNREADABLE, Reply, error_message, failed, read_body, unanswered
 from toolserving.bench.wire.request import Request
 from toolserving.bench.wire.server import Server
-from toolserving.bench.wire.stream import Stream
+from toolserving.judge.apis import APIS, Api
+from toolserving.judge.faults import Fault
+from toolserving.judge.reply import UNREADABLE, Reply, error_message, failed, unanswered
+from toolserving.judge.stream import Stream
 
 _BUSY = frozenset({408, 429, 502, 503, 504, 529})
 _UNKNOWN_MODEL = re.compile(r"(invalid|unknown|not a valid) model|model\b.{0,200}(not found|does not exist)", re.I)
@@ -73,7 +74,10 @@ class Client:
         deadline = time.monotonic() + patience
         while True:
             try:
-                async with asyncio.timeout(min(10, patience)), self._open("GET", self.server.version_url) as response:
+                async with (
+                    asyncio.timeout(min(10, patience)),
+                    self.session.get(self.server.version_url, allow_redirects=False) as response,
+                ):
                     body = _decoded(await _read(response, limits.MIB))
                     if response.status < 400 or response.status in (404, 405):
                         self.progressed_at = time.monotonic()
@@ -88,28 +92,32 @@ class Client:
                 raise Halted(f"{self.server.url} did not answer within {patience:g} s: {self.server.redact(reason)}")
             await asyncio.sleep(0.25)
 
-    def _open(self, method: str, url: str, body: bytes | None = None) -> Any:
-        return self.session.request(method, url, data=body, allow_redirects=False)
+    def _post(self, api: Api, body: dict[str, Any]) -> Any:
+        headers = {}
+        if api == "messages":
+            # Anthropic reads the key here; vLLM reads `Authorization` on every API.
+            headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if (key := self.server.api_key) else {})
+        data = msgspec.json.encode(body)
+        return self.session.post(self.server.url_of(api), data=data, headers=headers, allow_redirects=False)
 
     async def _attempt(self, request: Request) -> Reply:
-        sent = request.sent
-        stream = Stream() if sent.get("stream") else None
+        sent, api = request.sent, APIS[request.api]
+        stream = api.stream() if sent.get("stream") else None
         started = time.monotonic()
-        first_token: list[float] = []
         try:
             async with (
                 asyncio.timeout(self.server.timeout),
-                self._open("POST", self.server.completions_url, msgspec.json.encode(sent)) as response,
+                self._post(request.api, sent) as response,
             ):
                 if response.status != 200:
-                    reply = failed(self._refusal(response, _decoded(await _read(response, limits.MIB))))
+                    reply = failed(self._refusal(response, _decoded(await _read(response, limits.MIB)), api.path))
                 elif stream:
-                    reply = await self._follow(response, stream, first_token)
+                    reply = await self._follow(response, stream)
                 elif len(body := await _read(response, limits.REPLY_SIZE)) > limits.REPLY_SIZE:
                     reply = failed(reason := f"the response passed the limit of {limits.REPLY_SIZE // limits.MIB} MiB")
                     reply.faults = [Fault("truncated", reason)]
                 else:
-                    reply = read_body(body)
+                    reply = api.read_body(body)
         except (aiohttp.ClientError, OSError) as error:
             timed_out = isinstance(error, TimeoutError) and not isinstance(error, aiohttp.ClientError)
             if not (stream and timed_out and stream.is_looping()):
@@ -125,28 +133,22 @@ class Client:
         if reply.error and (redacted := self.server.redact(reply.error)) != reply.error:
             reply = failed(redacted)
         reply.duration_ms = round((time.monotonic() - started) * 1000)
-        reply.ttft_ms = round((first_token[0] - started) * 1000) if first_token else None
+        if stream and stream.first_token_at is not None:
+            reply.ttft_ms = round((stream.first_token_at - started) * 1000)
         return reply
 
-    async def _follow(self, response: aiohttp.ClientResponse, stream: Stream, first_token: list[float]) -> Reply:
-        # Below this mark aiohttp wakes its parser for every chunk that it hands over, at a fifth of our CPU. We
-        # always take all that it has, so once it is empty is soon enough.
-        with contextlib.suppress(AttributeError):
-            response.content._low_water = 1
+    async def _follow(self, response: aiohttp.ClientResponse, stream: Stream) -> Reply:
         while not stream.done and (block := await response.content.readany()):
-            before = stream.deltas
-            stream.feed(block)
-            if stream.deltas > before:
-                self.progressed_at = time.monotonic()
-                if not before:
-                    first_token.append(self.progressed_at)
+            stream.feed(block, time.monotonic())
+            if stream.last_token_at > self.progressed_at:
+                self.progressed_at = stream.last_token_at
         if not response.content.at_eof():
             # Seeing the body end keeps the connection for the next request.
             with contextlib.suppress(aiohttp.ClientError, OSError):
                 await asyncio.wait_for(response.content.readany(), 0.05)
         return stream.reply()
 
-    def _refusal(self, response: aiohttp.ClientResponse, body: Any) -> str:
+    def _refusal(self, response: aiohttp.ClientResponse, body: Any, path: str = "/version") -> str:
         """The words of an error that is the server's answer to this one request. Any other error is raised."""
         status, server = response.status, self.server
         said = f"HTTP {status}: {error_message(body)}".removesuffix(": ")
@@ -160,7 +162,7 @@ class Client:
             if status in (400, 404, 422) and _UNKNOWN_MODEL.search(said):
                 raise InputError(f"{server.url} does not serve the model {one_line(server.model)} ({said})")
             if status in (404, 405) or 300 <= status < 400:
-                raise InputError(f"{server.url} has no /chat/completions; a base URL usually ends in /v1 ({said})")
+                raise InputError(f"{server.url} has no {path}; a base URL usually ends in /v1 ({said})")
         return said
 
 

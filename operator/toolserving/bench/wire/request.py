@@ -3,11 +3,16 @@
 import hashlib
 import json
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from toolserving.bench.cases.case import SAMPLING_KEYS, Case, fingerprint
+from toolserving.bench.wire import forms
+from toolserving.judge.apis import APIS, Api
+from toolserving.judge.reply import Reply
+from toolserving.judge.request import Asked
 
 # These choose a route or tag a request, and leave the model's answer alone.
 _NOT_SAMPLING = frozenset({"provider", "user", "metadata", "model", "stream_options"})
@@ -15,29 +20,50 @@ _NOT_SAMPLING = frozenset({"provider", "user", "metadata", "model", "stream_opti
 
 class Request(msgspec.Struct, frozen=True):
     body: dict[str, Any]
+    """In chat form, whatever the API."""
     extra_body: dict[str, Any] = {}
     """Kept apart, as in K2VV's results. On the wire it replaces the body's keys."""
+    api: Api = "chat"
+    native: dict[str, Any] | None = None
+    """The body in its API's own form, where that says more than the chat form does."""
 
     @property
     def sent(self) -> dict[str, Any]:
-        return self.body | self.extra_body
+        if self.api == "chat":
+            return self.body | self.extra_body
+        settings = forms.settings(self.api, self.body | self.extra_body)
+        extra = {key: value for key, value in self.extra_body.items() if key not in SAMPLING_KEYS}
+        return (self.native or forms.from_chat(self.api, self.body)) | settings | extra
+
+    @property
+    def asked(self) -> Asked:
+        return APIS[self.api].read_request(self.sent)
 
     @property
     def max_tokens(self) -> int | None:
-        sent = self.sent
-        limit = sent.get("max_completion_tokens") or sent.get("max_tokens")
-        return limit if isinstance(limit, int) else None
+        return self.asked.max_tokens
+
+    def continued(self, reply: Reply, messages: Sequence[dict[str, Any]]) -> "Request":
+        """The next request: the reply goes back as clients send it, and then these messages, given in chat form."""
+        plain = [{key: value for key, value in message.items() if key != "is_error"} for message in messages]
+        body = self.body | {"messages": [*self.body["messages"], forms.as_message(reply), *plain]}
+        if self.api == "chat":
+            return Request(body, self.extra_body)
+        native = forms.continued(self.api, self.native or forms.from_chat(self.api, self.body), reply, messages)
+        return Request(body, self.extra_body, self.api, native)
 
     @property
     def hash(self) -> str:
         """The same as K2VV's, so that either tool can resume the other's results."""
-        text = json.dumps(self.body, sort_keys=True, ensure_ascii=False)
+        text = json.dumps(
+            self.body if self.api == "chat" else [self.api, self.native, self.body], sort_keys=True, ensure_ascii=False
+        )
         return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
     @property
     def sampling(self) -> str:
         """The settings that two runs must share to be compared, such as `max_tokens=8192 temperature=0`."""
-        sent = self.sent
+        sent = self.body | self.extra_body
         named = {key: sent[key] for key in sorted(SAMPLING_KEYS & sent.keys()) if sent[key] is not None}
         parts = [f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in named.items()]
         if rest := {key: self.extra_body[key] for key in self.extra_body.keys() - SAMPLING_KEYS - _NOT_SAMPLING}:
@@ -64,4 +90,4 @@ class Sampling(msgspec.Struct, frozen=True):
         elif "stream" in self.extra_body:
             # vLLM refuses these on a request that is not streamed.
             body.pop("stream_options", None)
-        return Request(body, self.extra_body)
+        return Request(body, self.extra_body, case.api, case.native)

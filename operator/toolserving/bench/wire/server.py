@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from toolserving.bench.errors import InputError
+from toolserving.judge.apis import APIS, Api
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,16 @@ class Server:
     @property
     def url(self) -> str:
         """Fit to show: a query may hold a key."""
-        return self.base_url.partition("?")[0].rstrip("/").removesuffix("/chat/completions")
+        url = self.base_url.partition("?")[0].rstrip("/")
+        return next((url.removesuffix(api.path) for api in APIS.values() if url.endswith(api.path)), url)
+
+    def url_of(self, api: Api) -> str:
+        _, mark, query = self.base_url.partition("?")
+        return f"{self.url}{APIS[api].path}{mark}{query}"
 
     @property
     def completions_url(self) -> str:
-        _, mark, query = self.base_url.partition("?")
-        return f"{self.url}/chat/completions{mark}{query}"
+        return self.url_of("chat")
 
     @property
     def version_url(self) -> str:

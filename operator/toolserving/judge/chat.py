@@ -1,25 +1,82 @@
-"""Joins a stream's deltas as a client would, and notes each way in which they would trip one."""
+"""OpenAI's chat completions, `/v1/chat/completions`."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 
-from toolserving.bench import limits
-from toolserving.bench.faults import Fault
-from toolserving.bench.text import one_line
-from toolserving.bench.wire.events import Events
-from toolserving.bench.wire.reply import (
-    UNREADABLE,
-    Call,
-    Function,
-    Message,
-    Reply,
-    error_message,
-    failed,
-    read_completion,
-    text_of,
-)
+from . import stream
+from .reply import UNREADABLE, Call, Function, Reply, Usage, count, error_message, failed, read, read_json, text_of
+from .request import Asked, objects, wants_call
+from .stream import OpenCall
+from .text import one_line
+
+
+def read_request(body: dict[str, Any]) -> Asked:
+    functions = objects([tool.get("function") for tool in objects(body.get("tools"))])
+    tools = {str(function.get("name")): function.get("parameters") or {} for function in functions}
+    named = None
+    match choice := body.get("tool_choice"):
+        case {"function": {"name": str(named)}}:
+            choice = "required"
+        case {"allowed_tools": {"mode": mode}}:
+            choice = mode
+    return Asked(
+        "chat",
+        tools,
+        wants_call(choice),
+        named,
+        body.get("parallel_tool_calls") is False,
+        count(body, "max_completion_tokens") or count(body, "max_tokens"),
+        bool(body.get("stop")),
+        [body.get("messages"), body.get("tools")],
+    )
+
+
+class Message(msgspec.Struct):
+    """A whole message, or a stream's delta."""
+
+    content: str | list[dict[str, Any]] | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
+    tool_calls: list[Call] | None = None
+
+
+class _WholeChoice(msgspec.Struct):
+    message: Message
+    finish_reason: str | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: list[_WholeChoice]
+    usage: Any = None
+
+
+def read_body(body: bytes) -> Reply:
+    return read_json(body, read_completion)
+
+
+def read_completion(response: Any) -> Reply:
+    completion = read(response, _Completion, "a chat completion")
+    if isinstance(completion, Reply):
+        return completion
+    if not completion.choices:
+        return failed("the response holds no choice")
+    choice = completion.choices[0]
+    message = choice.message
+    reasoning = message.reasoning or message.reasoning_content or ""
+    calls = message.tool_calls or []
+    return Reply(response, text_of(message.content), reasoning, calls, choice.finish_reason, _usage(completion.usage))
+
+
+def _usage(usage: Any) -> Usage:
+    details = usage.get("prompt_tokens_details") if isinstance(usage, dict) else None
+    cached = count(details, "cached_tokens")
+    return Usage(
+        count(usage, "prompt_tokens"),
+        count(usage, "completion_tokens"),
+        count(usage, "cached_tokens") if cached is None else cached,
+    )
 
 
 class _Choice(msgspec.Struct):
@@ -38,13 +95,6 @@ class _Chunk(msgspec.Struct):
     error: Any = None
 
 
-class _OpenCall(msgspec.Struct):
-    id: Any
-    type: str | None
-    name: str = ""
-    fragments: list[str] = []
-
-
 class _Mould(NamedTuple):
     """Most events are the one before with another token in it. Knowing the bytes around that spares decoding them."""
 
@@ -60,54 +110,23 @@ _decode_token = msgspec.json.Decoder(str).decode
 _MOST_MOULDS = 16
 
 
-class Stream:
-    """Feed it the body's bytes until it is `done` or they end, then take the `reply`."""
+class Stream(stream.Stream):
+    """Joins the deltas as a client would, and notes each way in which they would trip one."""
 
-    def __init__(self) -> None:
-        self.done = False
-        self.deltas = 0
-        """How many have held text, reasoning or part of a call."""
-        self._events = Events()
-        self._room = limits.REPLY_SIZE
+    def __init__(self, limit: int | None = None) -> None:
+        super().__init__(limit)
         self._last = _Chunk()
-        self._content: list[str] = []
-        self._reasoning: list[str] = []
-        self._calls: list[_OpenCall] = []
-        self._by_index: dict[int, _OpenCall] = {}
+        self._by_index: dict[int, OpenCall] = {}
         self._finish: str | None = None
         self._usage: Any = None
-        self._error: str | None = None
-        self._faults: dict[str, Fault] = {}
         self._mould: _Mould | None = None
         self._moulds_made = 0
 
-    def feed(self, block: bytes) -> None:
-        self._take(self._events.feed(block[: self._room]))
-        if len(block) > self._room and not self.done:
-            self.cut(f"the stream passed the limit of {limits.REPLY_SIZE // limits.MIB} MiB")
-        self._room = max(0, self._room - len(block))
-
-    def cut(self, reason: str) -> None:
-        self._faults["truncated"] = Fault("truncated", reason)
-        self.done = True
-
-    def is_looping(self) -> bool:
-        """Whether some part ends in the same text, four times over or more."""
-        for fragments in (self._content, self._reasoning, *(call.fragments for call in self._calls[-1:])):
-            text = "".join(fragments[-4000:])
-            if any(text.endswith(text[-size:] * max(4, 8 // size)) for size in range(1, min(1000, len(text) // 4) + 1)):
-                return True
-        last = [(call.name, "".join(call.fragments)) for call in self._calls[-5:-1]]
-        return len(last) == 4 and len(set(last)) == 1
-
-    def reply(self) -> Reply:
-        self._take(self._events.close())
-        if self._error is not None:
-            return failed(f"the stream holds an error: {self._error}")
+    def _joined(self) -> Reply:
         if not all(call.name for call in self._calls):
             self._bad("a call has no name, as when one call is split in two")
-        if self._finish is None and "truncated" not in self._faults:
-            self._bad("the stream ended with no finish reason")
+        if self._finish is None:
+            self._ended_without("finish reason")
         calls = [
             {"id": call.id, "type": call.type, "function": {"name": call.name, "arguments": "".join(call.fragments)}}
             for call in self._calls
@@ -115,7 +134,7 @@ class Stream:
         message = {"role": "assistant", "content": "".join(self._content), "tool_calls": calls or None}
         if self._reasoning:
             message["reasoning_content"] = "".join(self._reasoning)
-        reply = read_completion(
+        return read_completion(
             {
                 "id": self._last.id,
                 "object": "chat.completion",
@@ -125,8 +144,6 @@ class Stream:
                 "usage": self._usage,
             }
         )
-        reply.faults += self._faults.values()
-        return reply
 
     def _take(self, events: list[bytes]) -> None:
         rest = iter(events)
@@ -211,7 +228,7 @@ class Stream:
                 self._extend(self._call_for(part), part)
             self.deltas += 1
 
-    def _call_for(self, part: Call) -> _OpenCall:
+    def _call_for(self, part: Call) -> OpenCall:
         index = part.index
         if index is None:
             self._bad("a call's delta has no `index`")
@@ -229,11 +246,11 @@ class Stream:
             return call
         if part.type != "function":
             self._bad('a call\'s first delta lacks `"type": "function"`')
-        self._by_index[index] = call = _OpenCall(part.id, part.type)
+        self._by_index[index] = call = OpenCall(part.id, part.type)
         self._calls.append(call)
         return call
 
-    def _extend(self, call: _OpenCall, part: Call) -> None:
+    def _extend(self, call: OpenCall, part: Call) -> None:
         if part.id and not call.id:
             call.id = part.id
         if (function := part.function) is None:
@@ -247,6 +264,3 @@ class Stream:
             call.fragments.append(function.arguments)
         elif function.arguments is not None:
             self._bad("a delta's `arguments` is not a string")
-
-    def _bad(self, detail: str) -> None:
-        self._faults.setdefault("bad_stream", Fault("bad_stream", detail))

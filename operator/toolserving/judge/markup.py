@@ -1,4 +1,4 @@
-"""Finds a call that reached the client as text.
+"""Finds a call, or thoughts, that reached the client as text.
 
 A marker alone is not enough, since prose may name one: it must be followed by the start of a call.
 """
@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toolserving.bench.cases.case import Case
+from .request import Asked
 
 _NAME = r"[\w.-]{1,128}"
 _GAP = r"\s{0,64}"
@@ -22,7 +22,8 @@ _FAMILIES = {
     "Kimi": rf"<\|tool_call_begin\|>{_GAP}{_NAME}:\d|<\|tool_call_argument_begin\|>{_GAP}\{{"
     rf"|\bfunctions\.{_NAME}:\d{{1,6}}{_GAP}\{{",
     "DeepSeek": rf"<[｜|]tool[▁_]call[▁_]begin[｜|]>{_GAP}{_NAME}{_GAP}<[｜|]tool[▁_]sep[｜|]>"
-    r'|<[｜|]DSML[｜|] ?invoke name="',
+    r'|<[｜|]{1,2}DSML[｜|]{1,2} ?invoke name="',
+    "Gemma": rf"(?:<\|tool_call>|<start_function_call>){_GAP}(?:call)?:{_NAME}{_GAP}[{{(]|\bcall:({_NAME})\{{",
     "gpt-oss": rf"to=functions\.{_NAME}{_GAP}(?:<\|(?:constrain|message|channel)\|>|(?:json|code)?{_GAP}\{{)",
     "Llama": rf"<\|python_(?:tag|start)\|>{_GAP}(?:{_JSON_CALL}|\[?{_NAME}\()|<function={_NAME}>{_GAP}\{{",
     "Mistral": rf"\[TOOL_CALLS\]{_GAP}(?:\[{_GAP}\{{|{_NAME}(?:\[ARGS\]|\[CALL_ID\]|\{{))",
@@ -30,11 +31,22 @@ _FAMILIES = {
     rf"|<tool_calls>{_GAP}{_JSON_CALL}",
 }
 # Each family's markup holds one of these, and most replies hold none.
-_HINTS = ("tool_call", "<function=", "</arg_key>", "functions.", "tool▁call", "DSML", "<|python_", "[TOOL_", "<invoke ")
+_HINTS = (
+    "tool_call",
+    "<function=",
+    "</arg_key>",
+    "functions.",
+    "tool▁call",
+    "DSML",
+    "<|python_",
+    "[TOOL_",
+    "<invoke ",
+    "call:",
+)
 # What a parser leaves behind when it takes most of a call.
 _REMNANT = (
     r"(?m)^[ \t]{0,8}(?:</?(?:minimax:)?tool_call>|<\|tool_calls?_\w{1,20}\|>|<｜tool▁\w{1,5}▁\w{1,5}｜>"
-    r"|\[TOOL_CALLS\]){1,8}[ \t]{0,8}$"
+    r"|<\|tool_call>|<tool_call\|>|</?[｜|]{1,2}DSML[｜|]{1,2} ?\w{1,20}>|\[TOOL_CALLS\]){1,8}[ \t]{0,8}$"
 )
 # With special tokens dropped, or in Llama's forms, only the name of an offered tool marks a call.
 _BARE = (
@@ -42,25 +54,39 @@ _BARE = (
     rf'(?!{_GAP}:{_GAP}\{{{_GAP}"type": ?"object")|\[({_NAME})\((?:\w{{1,128}}=|\))|({_NAME})\{{"'
 )
 _MOST_QUOTES = 200
+# Thoughts open a reply. Where the template writes the opening tag, the closing one is all that shows.
+_THOUGHTS = re.compile(
+    r"\A\s{0,64}(?:<(?:seed:|mm:)?think>|\[THINK\]|◁think▷|<\|channel>thought|<\|channel\|>analysis)"
+    r"|</(?:seed:|mm:)?think>|\[/THINK\]|◁/think▷|<channel\|>"
+)
+_THOUGHT_HINTS = ("think", "THINK", "channel")
 
 
-def leaked(text: str, case: Case) -> str | None:
+def leaked(text: str, asked: Asked) -> str | None:
     """Says whose markup the text holds."""
     text = text.strip()
     prompt = None
     for number, (family, found) in enumerate(_candidates(text)):
-        if found.lastindex and found[found.lastindex] not in case.tools:
+        if found.lastindex and found[found.lastindex] not in asked.tools:
             continue
         # Up to the end of the first argument: enough to tell a quotation from a new call to the same tool.
         start = found[0] + re.split(r"[}<`]", text[found.end() : found.end() + 200])[0]
         if number < _MOST_QUOTES:
-            if _in_code(text, found.start()) and not any(name in start for name in case.tools):
+            if _in_code(text, found.start()) and not any(name in start for name in asked.tools):
                 continue
-            prompt = prompt or _squeezed(" ".join(_strings([case.body["messages"], case.body.get("tools")])))
+            prompt = prompt or _squeezed(" ".join(_strings(asked.prompt)))
             if _squeezed(start) in prompt:
                 continue
         return f"{family} call markup"
     return None
+
+
+def holds_thoughts(content: str, asked: Asked) -> bool:
+    """A tag that the prompt holds may be a quotation."""
+    found = any(hint in content for hint in _THOUGHT_HINTS) and _THOUGHTS.search(content)
+    if not found or _in_code(content, found.start()):
+        return False
+    return not any(found[0].strip() in text for text in _strings(asked.prompt))
 
 
 def _candidates(text: str) -> Iterator[tuple[str, re.Match[str]]]:

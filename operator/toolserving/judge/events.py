@@ -18,11 +18,14 @@ class Events:
         self._after_return = block.endswith(b"\r")
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if not (self._line or self._data) and block.startswith(b"data:") and block.endswith(b"\n\n"):
-            # Nearly always the block is whole events of one line each.
-            whole = block[5:-2].split(b"\n\ndata:")
-            if block.count(b"\n") == 2 * len(whole):
-                return whole
+        if not (self._line or self._data) and block.endswith(b"\n\n"):
+            # Nearly always the block is whole events of one line each, or one event with a line that names it.
+            if block.startswith(b"data:"):
+                whole = block[5:-2].split(b"\n\ndata:")
+                if block.count(b"\n") == 2 * len(whole):
+                    return whole
+            elif block.startswith(b"event:") and block.count(b"\n") == 3:
+                return block[:-2].split(b"\ndata:")[1:]
         *lines, rest = block.split(b"\n")
         if lines and self._line:
             lines[0] = b"".join([*self._line, lines[0]])
