@@ -17,8 +17,8 @@ def read_request(body: dict[str, Any]) -> Asked:
     tools = {str(function.get("name")): function.get("parameters") or {} for function in functions}
     named = None
     match choice := body.get("tool_choice"):
-        case {"function": {"name": str(named)}}:
-            choice = "required"
+        case {"function": {"name": name}}:
+            named, choice = str(name), "required"
         case {"allowed_tools": {"mode": mode}}:
             choice = mode
     return Asked(
