@@ -38,7 +38,7 @@ ENV = {
     "HF_HUB_CACHE": str(ROOT / "models"),
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "SANDBOX_PLUGIN": str(Path(__file__).with_name("plugin")),  # not PYTHONPATH, which a pod replaces
-    "VLLM_CACHE_ROOT": str(ROOT / "cache"),
+    "PYTHONDONTWRITEBYTECODE": "",  # or every start compiles vLLM, torch and transformers again
     "VLLM_HOST_IP": "127.0.0.1",
     "VLLM_NO_USAGE_STATS": "1",
     "VLLM_WORKER_MULTIPROC_METHOD": "fork",  # a spawned engine would import everything again
