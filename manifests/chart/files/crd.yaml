@@ -469,6 +469,11 @@ spec:
                     maxLength: 24
                     pattern: ^([0-9]{1,5}[smhd]){1,4}$
                     type: string
+                  podTemplate:
+                    description: Merged over the gate's pod, as `kubectl patch` would merge it. The gate's container is named
+                      `gate`.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
                 default: {}
                 description: What a revision must prove before it gets traffic. A change here restarts nothing.

@@ -86,3 +86,5 @@ class GateSpec(SpecModel):
     """Requests in flight. Runs against the serving revision use a quarter of this."""
     stall_timeout: Duration = Duration("10m")
     """A run that makes no progress for this long is inconclusive."""
+    pod_template: Json = {}
+    """Merged over the gate's pod, as `kubectl patch` would merge it. The gate's container is named `gate`."""

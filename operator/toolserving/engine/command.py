@@ -50,7 +50,8 @@ def command(launch: Launch, worker: bool = False) -> list[str]:
     several_nodes = launch.nodes > 1
 
     flags: dict[str, bool | list[str] | None] = {
-        "--host": ["0.0.0.0"],
+        # `::` would serve both families, but fails on a node whose kernel has IPv6 turned off.
+        "--host": not user_sets("--host") and ["0.0.0.0"],
         "--port": [str(launch.port)],
         "--served-model-name": list(launch.served_names),
         "--revision": _text(launch.model_revision),

@@ -33,7 +33,8 @@ OWNED_FLAGS = {
     "--data-parallel-size": "Use engine.dataParallel",
     **dict.fromkeys(["--nnodes", "--node-rank", "--master-addr", "--headless"], "Use engine.nodes"),
     "--port": "Use service.port",
-    **dict.fromkeys(["--host", "--uds", "--grpc", "--grpc-port", "--omni", "--help"], _PLAIN_HTTP),
+    "--host": "vLLM must listen on every address of the pod; remove it, or give :: on an IPv6 cluster",
+    **dict.fromkeys(["--uds", "--grpc", "--grpc-port", "--omni", "--help"], _PLAIN_HTTP),
     **dict.fromkeys(["--ssl-keyfile", "--ssl-certfile"], _PLAIN_HTTP),
     "--api-key": "Use apiKeySecretRef",
     "--shutdown-timeout": "Use rollout.drainTimeout",
@@ -49,6 +50,7 @@ _OWNED_VARIABLES = {
 }
 OWNED_ENV = frozenset(_OWNED_VARIABLES)
 
+IPV6_HOST = "::"
 STRUCTURED_OUTPUTS = "--structured-outputs-config"
 SPECULATION = {"--speculative-config", "--spec-method", "--spec-model"}
 
@@ -86,6 +88,10 @@ def sets(version: str, args: Sequence[str], flag: str) -> bool:
     return any(argument.flags == {flag} for argument in _read(version, args))
 
 
+def value_of(version: str, args: Sequence[str], flag: str) -> str | None:
+    return next((found.value for found in reversed(list(_read(version, args))) if found.flags == {flag}), None)
+
+
 def _read(version: str, args: Sequence[str]) -> Iterator[Argument]:
     return arguments.read(args, releases.features_of(version).flags | OWNED_FLAGS.keys())
 
@@ -111,7 +117,7 @@ def _overrides(argument: Argument, owned: dict[str, str]) -> str | None:
     if argument.name == "--":
         return "After a bare --, vLLM would not read the operator's flags. Remove it."
     hit = sorted(argument.flags & owned.keys())
-    if not hit:
+    if not hit or (argument.flags == {"--host"} and argument.value == IPV6_HOST):
         return None
     if len(argument.flags) > 1:
         return f"{argument.name} could mean {hit[0]}, which the operator owns. Write the flag in full."

@@ -12,7 +12,7 @@ from toolserving.registry.choice import versions_in
 from toolserving.registry.names import full_name
 from toolserving.rollout.observed import Site
 from toolserving.rollout.window import window_at
-from toolserving.workloads import pod
+from toolserving.workloads import jobs, pod
 
 
 def validate(spec: Spec, settings: Settings, site: Site, now: datetime) -> None:
@@ -24,10 +24,16 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime) -> None:
         for name in names
         if name in guard.OWNED_ENV - ours - command.ENV.keys()
     ]
-    for container in pod.containers_of(template):
-        if not _is_under(full_name(_repository(container["image"])), site.allowed_registries):
-            field = "spec.engine.image" if container["name"] == pod.ENGINE else "spec.podTemplate"
-            problems.append(f"{field}: this cluster allows images only from {', '.join(site.allowed_registries)}")
+    gate = jobs.gate_pod(spec, template, {"name": jobs.GATE, "image": site.gate_image}, {})
+    images = [
+        ("spec.engine.image" if container["name"] == pod.ENGINE else "spec.podTemplate", container["image"])
+        for container in pod.containers_of(template)
+    ] + [("spec.gate.podTemplate", it["image"]) for it in pod.containers_of(gate) if it["image"] != site.gate_image]
+    problems += [
+        f"{field}: this cluster allows images only from {', '.join(site.allowed_registries)}"
+        for field, image in images
+        if not _is_under(full_name(_repository(image)), site.allowed_registries)
+    ]
     problems += [
         f"spec.gate.suites[{index}].url: this cluster allows suites only from {', '.join(site.allowed_suite_urls)}"
         for index, suite in enumerate(spec.gate.suites)

@@ -1,32 +1,60 @@
 """The gate Job, and the Job that fetches a revision's image and weights."""
 
 import json
+import re
 from dataclasses import dataclass, field
 
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.gate import Baseline, Suite
-from toolserving.api.resource import ToolServing
+from toolserving.api.resource import InvalidSpec, ToolServing
 from toolserving.api.spec import Spec
 from toolserving.api.status import Revision
-from toolserving.workloads.meta import child, child_name, labels
+from toolserving.engine import guard
+from toolserving.workloads.merge import merge
+from toolserving.workloads.meta import child, child_name, is_reserved, labels, selector
 from toolserving.workloads.network import preview, url_of
-from toolserving.workloads.pod import engine_of, secret_variable
+from toolserving.workloads.pod import ENGINE, NO_PRIVILEGES, engine_of, secret_variable, template_problems
 
+GATE = "gate"
 THRESHOLDS = (
     "min_schema_accuracy", "min_calls", "max_integrity_fault_rate", "min_trigger_rate", "min_trigger_f1",
     "min_correctness", "max_cost_ratio", "significance",
 )  # fmt: skip
 
-# Most repositories hold their weights in several forms, and vLLM prefers safetensors.
+# Most repositories hold their weights in several forms. This takes the first that vLLM would.
 FETCH = """\
-import pathlib, sys
+import os, pathlib, sys
 from huggingface_hub import snapshot_download
-model, commit = sys.argv[1:]
+model, commit, load_format = sys.argv[1:]
+cache = os.environ["HF_HOME"]
+if not os.access(cache, os.W_OK) and not os.path.isdir(f"{cache}/hub"):
+    sys.exit(
+        f"PermissionError: user {os.getuid()} cannot write to model.cache. Shared volumes often ignore fsGroup: "
+        f"make the volume's root writable for group {os.getgid()}, or set its owner as runAsUser in podTemplate."
+    )
 others = ["*.bin", "*.pt", "*.pth", "*.gguf", "*.h5", "*.msgpack", "*.onnx", "onnx/*", "original/*", "metal/*"]
-if not any(pathlib.Path(snapshot_download(model, revision=commit, ignore_patterns=others)).glob("*.safetensors")):
-    snapshot_download(model, revision=commit)
+forms = [("*.safetensors", [*others, "consolidated*"]), ("*", [])]
+if load_format in ("auto", "mistral"):
+    forms.insert(0, ("consolidated*.safetensors", [*others, "model*.safetensors"]))
+for wanted, skipped in forms:
+    if any(pathlib.Path(snapshot_download(model, revision=commit, ignore_patterns=skipped)).glob(wanted)):
+        break
 """
+# Quotas refuse a pod that leaves out any of these four, and LimitRanges often one that asks for less.
+SMALL = {"requests": {"cpu": "250m", "memory": "512Mi"}, "limits": {"cpu": "1", "memory": "2Gi"}}
+# The hub's client buffers several GB.
+DOWNLOADING = {"requests": {"cpu": "500m", "memory": "512Mi"}, "limits": {"cpu": "2", "memory": "16Gi"}}
+# What the GPU operators, GKE, EKS, Karpenter and AKS put on a node that has accelerators.
+ACCELERATOR_LABELS = (
+    "nvidia.com/gpu.present", "feature.node.kubernetes.io/amd-gpu", "cloud.google.com/gke-accelerator",
+    "k8s.amazonaws.com/accelerator", "karpenter.k8s.aws/instance-gpu-count", "kubernetes.azure.com/accelerator",
+)  # fmt: skip
+# Annotations about the engine's container, its port or its network cards, none of which a Job's pod has.
+ENGINE_ONLY = re.compile(
+    rf"[./]{ENGINE}$|^(({re.escape(names.GROUP)}|kubectl\.kubernetes\.io|prometheus\.io|k8s\.v1\.cni\.cncf\.io)/"
+    r"|container\.apparmor\.|networking\.gke\.io/|devices\.gke\.io/)"
+)
 
 
 @dataclass(frozen=True)
@@ -69,32 +97,48 @@ def gate_job(resource: ToolServing, name: str, revision: Revision, engine_pod: J
         for variable in engine_of(engine_pod)["env"]
         if variable["name"] == "VLLM_API_KEY"
     ]
-    mounts = [{"name": volume, "mountPath": f"/gate/{volume}", "readOnly": True} for volume in call.volumes]
-    volumes: dict[str, Json] = call.volumes | {"tmp": {"emptyDir": {}}}
     container = {
-        "name": "gate",
+        "name": GATE,
         "image": image,
         # Kubernetes would expand `$(…)`, and could so be made to put a key on the command line.
         "args": [arg.replace("$", "$$") for arg in call.args],
         "env": call.env,
-        "volumeMounts": [*mounts, {"name": "tmp", "mountPath": "/tmp"}],
-        "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "2Gi"}},
-        "securityContext": {
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-            "readOnlyRootFilesystem": True,
-        },
+        "volumeMounts": [{"name": volume, "mountPath": f"/gate/{volume}", "readOnly": True} for volume in call.volumes],
     }
-    pod = {
+    pod = gate_pod(resource.spec, engine_pod, container, call.volumes)
+    # The gate notices its own stalls. The deadline is for a process that is frozen.
+    return _job(resource, name, "gate", revision, pod, {"backoffLimit": 0, "activeDeadlineSeconds": 86400})
+
+
+def gate_pod(spec: Spec, engine_pod: Json, container: Json, volumes: dict[str, Json]) -> Json:
+    """The template of a pod that runs `container`, with `gate.podTemplate` merged over it."""
+    container = container | {
+        "volumeMounts": [*container.get("volumeMounts", []), {"name": "tmp", "mountPath": "/tmp"}],
+        "resources": SMALL,
+        "securityContext": NO_PRIVILEGES | {"readOnlyRootFilesystem": True},
+    }
+    volumes = volumes | {"tmp": {"emptyDir": {}}}
+    ours = {
         "containers": [container],
-        "volumes": [{"name": volume} | source for volume, source in volumes.items()],
+        "volumes": [{"name": name} | source for name, source in volumes.items()],
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
-        "securityContext": {"runAsNonRoot": True, "runAsUser": 65532, "seccompProfile": {"type": "RuntimeDefault"}},
+        # The image names its own user, so that a platform such as OpenShift may assign another.
+        "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
     } | _only(engine_pod["spec"], "imagePullSecrets", "tolerations")
-    # The gate notices its own stalls. The deadline is for a process that is frozen.
-    return _job(resource, name, "gate", revision, pod, {"backoffLimit": 0, "activeDeadlineSeconds": 86400})
+    where = "spec.gate.podTemplate"
+    pod = merge({"metadata": _metadata(engine_pod), "spec": ours}, spec.gate.pod_template, where)
+    problems = template_problems(pod, GATE, where) + [
+        f"{where}: the gate's {key} cannot be set here"
+        for key in ("image", "command", "args", "terminationMessagePath")
+        if pod["spec"]["containers"][0].get(key) != container.get(key)
+    ]
+    if pod["spec"].get("restartPolicy") != "Never":
+        problems.append(f"{where}.spec.restartPolicy: the operator repeats a run itself; remove it")
+    if problems:
+        raise InvalidSpec(*problems)
+    return pod
 
 
 def downloads(spec: Spec, revision: Revision) -> bool:
@@ -109,21 +153,22 @@ def is_offline(spec: Spec) -> bool:
 def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Json:
     """Runs the engine's image where an engine could run, with no GPU. With nothing to download it proves the pull."""
     spec, engine = engine_pod["spec"], engine_of(engine_pod)
-    download = [FETCH, revision.model, revision.model_revision]
-    # Another claim may be one that a serving node holds for itself.
-    volumes = [
-        item for item in spec.get("volumes", []) if item["name"] == "cache" or "persistentVolumeClaim" not in item
-    ]
+    load_format = guard.value_of(revision.version, resource.spec.engine.args, "--load-format") or "auto"
+    download = downloads(resource.spec, revision)
+    script = [FETCH, revision.model, revision.model_revision, load_format] if download else ["pass"]
+    # Another claim may be one that a serving node holds for itself, and an ephemeral one would be made for nothing.
+    claims = {"persistentVolumeClaim", "ephemeral"}
+    volumes = [item for item in spec.get("volumes", []) if item["name"] == "cache" or not claims & item.keys()]
     kept = {volume["name"] for volume in volumes}
     container = _only(engine, "image", "imagePullPolicy", "env", "envFrom", "securityContext") | {
         "name": "fetch",
-        "command": ["python3", "-c", *(download if downloads(resource.spec, revision) else ["pass"])],
+        "command": ["python3", "-c", *script],
         "volumeMounts": [mount for mount in engine.get("volumeMounts", []) if mount["name"] in kept],
-        "resources": {"requests": {"cpu": "100m", "memory": "512Mi"}, "limits": {"memory": "16Gi"}},
+        "resources": DOWNLOADING if download else SMALL,
         "terminationMessagePolicy": "FallbackToLogsOnError",
     }
     pod = _only(spec, "imagePullSecrets", "nodeSelector", "tolerations", "securityContext", "serviceAccountName") | {
-        "affinity": _only(spec.get("affinity", {}), "nodeAffinity"),
+        "affinity": _near_engines(resource, spec.get("affinity", {}).get("nodeAffinity")),
         "containers": [container],
         "volumes": volumes,
         "restartPolicy": "OnFailure",
@@ -131,7 +176,19 @@ def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Js
         "enableServiceLinks": False,
     }
     name = child_name(resource, revision.revision, "fetch")
-    return _job(resource, name, "fetch", revision, pod, {"backoffLimit": 1_000_000})
+    template = {"metadata": _metadata(engine_pod), "spec": pod}
+    return _job(resource, name, "fetch", revision, template, {"backoffLimit": 1_000_000})
+
+
+def _near_engines(resource: ToolServing, given: object) -> Json:
+    """A new cache is bound to the zone of its first pod, and one that is in use may be attached to an engine's node."""
+    preferred = "preferredDuringSchedulingIgnoredDuringExecution"
+    nodes: Json = given if isinstance(given, dict) else {}
+    if resource.spec.engine.gpus and preferred not in nodes:
+        marked = ({"matchExpressions": [{"key": label, "operator": "Exists"}]} for label in ACCELERATOR_LABELS)
+        nodes = nodes | {preferred: [{"weight": 100, "preference": preference} for preference in marked]}
+    engines = {"labelSelector": {"matchLabels": selector(resource, "engine")}, "topologyKey": "kubernetes.io/hostname"}
+    return {"nodeAffinity": nodes, "podAffinity": {preferred: [{"weight": 100, "podAffinityTerm": engines}]}}
 
 
 def _gate_call(resource: ToolServing, revision: Revision, trial: Trial) -> _Call:
@@ -187,13 +244,24 @@ def _claim(name: str) -> Json:
     return {"persistentVolumeClaim": {"claimName": name, "readOnly": True}}
 
 
-def _job(resource: ToolServing, name: str, role: names.Role, revision: Revision, pod: Json, limits: Json) -> Json:
-    metadata = {
-        "labels": labels(resource, role, revision.revision),
-        "annotations": {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"},
+def _metadata(engine_pod: Json) -> Json:
+    """Meshes, queues, storage drivers and policies go by a pod's labels and annotations, so Jobs take the engine's."""
+    given = engine_pod.get("metadata", {})
+    annotations = {key: value for key, value in given.get("annotations", {}).items() if not ENGINE_ONLY.search(key)}
+    return {
+        "labels": {key: value for key, value in given.get("labels", {}).items() if not is_reserved(key)},
+        "annotations": annotations | {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"},
     }
-    spec = limits | {"template": {"metadata": metadata, "spec": pod}}
-    return child(resource, "Job", name, role, revision.revision) | {"spec": spec}
+
+
+def _job(resource: ToolServing, name: str, role: names.Role, revision: Revision, pod: Json, limits: Json) -> Json:
+    metadata = pod.get("metadata", {})
+    given = metadata.get("labels", {})
+    template = pod | {"metadata": metadata | {"labels": given | labels(resource, role, revision.revision)}}
+    job = child(resource, "Job", name, role, revision.revision)
+    # Kueue looks for its queue on the Job. Other labels stay off it, for Argo CD would claim the Job by one.
+    job["metadata"]["labels"] |= {key: value for key, value in given.items() if key.startswith("kueue.x-k8s.io/")}
+    return job | {"spec": limits | {"template": template}}
 
 
 def _only(source: Json, *keys: str) -> Json:

@@ -39,6 +39,10 @@ def labels(resource: ToolServing, role: names.Role, revision: str | None = None)
     return MANAGED_BY | selector(resource, role, revision)
 
 
+def is_reserved(label: str) -> bool:
+    return label.startswith(f"{names.GROUP}/") or label in MANAGED_BY
+
+
 def child(resource: ToolServing, kind: str, name: str, role: names.Role, revision: str | None = None) -> Json:
     """A child with no body yet. It inherits none of the resource's labels and annotations."""
     metadata: Json = {"name": name, "labels": labels(resource, role, revision)}

@@ -53,8 +53,10 @@ def network_policy(resource: ToolServing, verified: list[str]) -> Json:
 
 
 def disruption_budget(resource: ToolServing, serving: list[str]) -> Json:
+    # Evicting a worker restarts its whole group.
+    roles = ["engine", "worker"] if resource.spec.engine.nodes > 1 else ["engine"]
     spec = {
-        "selector": _pods(resource, ["engine"], "In", serving),
+        "selector": _pods(resource, roles, "In", serving),
         # A budget of 0 would block a node's drain for ever, and so would a pod that never gets ready.
         "maxUnavailable": max(1, resource.spec.rollout.max_unavailable),
         "unhealthyPodEvictionPolicy": "AlwaysAllow",

@@ -9,7 +9,7 @@ from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.engine import command, connections, versions
 from toolserving.workloads.merge import merge
-from toolserving.workloads.meta import MANAGED_BY
+from toolserving.workloads.meta import is_reserved
 
 ENGINE = "engine"
 PORT = 8000
@@ -55,6 +55,7 @@ def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *
     }
     pod = merge(ours, spec.pod_template, "spec.podTemplate")
     _refuse_overrides(engine, pod)
+    _outlast_loading(engine_of(pod), spec)
     if worker:
         _strip_probes(engine_of(pod))
     if spec.engine.close_connections:
@@ -129,16 +130,26 @@ def _volumes(spec: Spec) -> dict[str, Json]:
     return volumes
 
 
+def _start_seconds(spec: Spec) -> int:
+    """The operator judges a slow start by `startTimeout`, which may change. The pod's own limits only outlast it."""
+    return max(6 * 3600, spec.rollout.start_timeout.seconds)
+
+
+def _outlast_loading(engine: Json, spec: Spec) -> None:
+    """With data parallelism, vLLM's API servers would give up on the engines after 10 minutes."""
+    name = "VLLM_ENGINE_READY_TIMEOUT_S"
+    if all(variable["name"] != name for variable in engine["env"]):
+        engine["env"] = [*engine["env"], {"name": name, "value": str(_start_seconds(spec))}]
+
+
 def _serving(spec: Spec) -> Json:
     def probe(period: int, failures: int) -> Json:
         health = {"path": "/health", "port": "http"}
         return {"httpGet": health, "periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures}
 
-    # The operator judges a slow start by `startTimeout`, which may change. The probe only has to outlast it.
-    start_seconds = max(6 * 3600, spec.rollout.start_timeout.seconds)
     return {
         "ports": [{"name": "http", "containerPort": PORT}],
-        "startupProbe": probe(2, start_seconds // 2),
+        "startupProbe": probe(2, _start_seconds(spec) // 2),
         "readinessProbe": probe(5, 3),
         "livenessProbe": probe(10, 6),
     }
@@ -180,31 +191,38 @@ def _user(spec: Spec) -> Json:
     }
 
 
-def _refuse_overrides(ours: Json, pod: Json) -> None:
-    where = "spec.podTemplate"
+def template_problems(pod: Json, main: str, where: str) -> list[str]:
+    """What is wrong with a pod after a user's template was merged over it. Raises if the `main` container is gone."""
     problems = [f"{where}.{key}: unknown field; use metadata or spec" for key in pod.keys() - {"metadata", "spec"}]
     containers = pod.get("spec", {}).get("containers", [])
-    if not containers or containers[0]["name"] != ENGINE:
-        raise InvalidSpec(*problems, f"{where}.spec.containers: the container named {ENGINE} must stay, and stay first")
-    for field, instead in (("image", "engine.image"), ("command", "engine.args"), ("args", "engine.args")):
-        if containers[0].get(field) != ours.get(field):
-            problems.append(f"{where}: the engine's {field} cannot be set here; use spec.{instead}")
+    if not containers or containers[0]["name"] != main:
+        raise InvalidSpec(*problems, f"{where}.spec.containers: the container named {main} must stay, and stay first")
+    owner = "vLLM" if main == ENGINE else f"the {main}"
     problems += [
-        f"{where}: the engine's {variable['name']} is set from the spec, and cannot be changed here"
-        for variable in ours["env"]
-        if variable not in containers[0].get("env", [])
-    ]
-    problems += [
-        f"{where}: the container {container['name']} has no image; vLLM's container is named {ENGINE}"
+        f"{where}: the container {container['name']} has no image; {owner}'s container is named {main}"
         for container in containers_of(pod)
         if not isinstance(container.get("image"), str)
     ]
     problems += [
         f"{where}.metadata.labels: {label} belongs to the operator"
         for label in pod.get("metadata", {}).get("labels", {})
-        if label.startswith(f"{names.GROUP}/") or label in MANAGED_BY
+        if is_reserved(label)
     ]
     if not isinstance(pod["spec"].get("tolerations", []), list):
         problems.append(f"{where}.spec.tolerations: should be a list")
+    return problems
+
+
+def _refuse_overrides(ours: Json, pod: Json) -> None:
+    where = "spec.podTemplate"
+    problems, engine = template_problems(pod, ENGINE, where), engine_of(pod)
+    for field, instead in (("image", "engine.image"), ("command", "engine.args"), ("args", "engine.args")):
+        if engine.get(field) != ours.get(field):
+            problems.append(f"{where}: the engine's {field} cannot be set here; use spec.{instead}")
+    problems += [
+        f"{where}: the engine's {variable['name']} is set from the spec, and cannot be changed here"
+        for variable in ours["env"]
+        if variable not in engine.get("env", [])
+    ]
     if problems:
         raise InvalidSpec(*sorted(problems))

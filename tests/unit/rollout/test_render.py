@@ -209,3 +209,26 @@ def test_every_example_renders_without_a_warning(example):
     result = CliRunner().invoke(main, ["render", str(example)])
 
     assert (result.exit_code, result.stderr) == (0, "")
+
+
+def test_vllm_waits_for_a_slow_load_as_long_as_the_operator_does():
+    def limits(**changes):
+        env = pod(**changes)["containers"][0]["env"]
+        return [item["value"] for item in env if item["name"] == "VLLM_ENGINE_READY_TIMEOUT_S"]
+
+    own = [{"name": "VLLM_ENGINE_READY_TIMEOUT_S", "value": "900"}]
+    assert limits(rollout={"startTimeout": "12h"}) == ["43200"]
+    assert limits(engine={"env": own}) == limits(podTemplate=container(env=own)) == ["900"]
+
+
+def test_an_ipv6_cluster_may_ask_for_its_own_wildcard_and_no_other_address():
+    line = pod(engine={"args": ["--host", "::"]})["containers"][0]["command"]
+
+    assert [line[index + 1] for index, word in enumerate(line) if word == "--host"] == ["::"]
+    assert run(engine={"args": ["--host", "::1"]}).exit_code == 2
+
+
+def test_the_disruption_budget_covers_a_groups_workers():
+    roles = rendered("policy", engine={"nodes": 2})["spec"]["selector"]["matchExpressions"][0]
+
+    assert roles["values"] == ["engine", "worker"]
