@@ -771,6 +771,9 @@ spec:
               readyReplicas:
                 description: Those of them that are ready.
                 type: integer
+              accuracy:
+                type: string
+                description: The stable revision's schema accuracy as a percentage, for `kubectl get`.
               selector:
                 type: string
                 description: Selects the pods behind the Service, for autoscalers.
@@ -827,6 +830,9 @@ spec:
                     description: When it became the candidate, or the stable revision.
                     format: date-time
                     type: string
+                  change:
+                    type: string
+                    description: How it differs from the revision that was serving when it became the candidate.
                   gate:
                     properties:
                       verdict:
@@ -1058,6 +1064,9 @@ spec:
                       key:
                         type: string
                         description: A hash of the settings whose change lifts the hold. Unset, only a retry lifts it.
+                      report:
+                        type: string
+                        description: The ConfigMap that holds the engine's last log lines, if it crashed or never became ready.
                     required:
                     - outcome
                     - reason
@@ -1162,6 +1171,9 @@ spec:
                     description: When it became the candidate, or the stable revision.
                     format: date-time
                     type: string
+                  change:
+                    type: string
+                    description: How it differs from the revision that was serving when it became the candidate.
                   gate:
                     properties:
                       verdict:
@@ -1393,6 +1405,9 @@ spec:
                       key:
                         type: string
                         description: A hash of the settings whose change lifts the hold. Unset, only a retry lifts it.
+                      report:
+                        type: string
+                        description: The ConfigMap that holds the engine's last log lines, if it crashed or never became ready.
                     required:
                     - outcome
                     - reason
@@ -1499,6 +1514,9 @@ spec:
                       description: When it became the candidate, or the stable revision.
                       format: date-time
                       type: string
+                    change:
+                      type: string
+                      description: How it differs from the revision that was serving when it became the candidate.
                     gate:
                       properties:
                         verdict:
@@ -1730,6 +1748,10 @@ spec:
                         key:
                           type: string
                           description: A hash of the settings whose change lifts the hold. Unset, only a retry lifts it.
+                        report:
+                          type: string
+                          description: The ConfigMap that holds the engine's last log lines, if it crashed or never became
+                            ready.
                       required:
                       - outcome
                       - reason
@@ -1836,6 +1858,9 @@ spec:
                       description: When it became the candidate, or the stable revision.
                       format: date-time
                       type: string
+                    change:
+                      type: string
+                      description: How it differs from the revision that was serving when it became the candidate.
                     gate:
                       properties:
                         verdict:
@@ -2067,6 +2092,10 @@ spec:
                         key:
                           type: string
                           description: A hash of the settings whose change lifts the hold. Unset, only a retry lifts it.
+                        report:
+                          type: string
+                          description: The ConfigMap that holds the engine's last log lines, if it crashed or never became
+                            ready.
                       required:
                       - outcome
                       - reason
@@ -2337,7 +2366,14 @@ spec:
                       description: The schema accuracy of the run concerned.
                     report:
                       type: string
-                      description: The ConfigMap that holds that run's report, while it is kept.
+                      description: The ConfigMap that holds that run's report, or a crashed engine's last log lines, while
+                        it is kept.
+                    change:
+                      type: string
+                      description: How that revision differs from the one that was serving before it.
+                    check:
+                      type: string
+                      description: The first check that the run failed, with its figures.
                   required:
                   - at
                   - event

@@ -17,9 +17,10 @@ ADOPT: Final = f"{GROUP}/adopt"
 """On a Service of the user's: the name of the ToolServing that may take it over."""
 
 Role = Literal["engine", "worker", "traffic", "preview", "policy", "revision", "config", "report", "gate", "fetch"]
-Verb = Literal["retry", "abort", "rollback", "promote", "force-promote", "refresh"]
+Verb = Literal["retry", "abort", "rollback", "promote", "force-promote", "refresh", "verify"]
 
 REPORT_KEY: Final = "report.json.gz"
+LOG_KEY: Final = "engine.log"
 NEWEST_SUITE: Final = "default@1"
 
 

@@ -98,6 +98,8 @@ class Hold(Model):
     """Why, for people."""
     key: str | None = None
     """A hash of the settings whose change lifts the hold. Unset, only a retry lifts it."""
+    report: str | None = None
+    """The ConfigMap that holds the engine's last log lines, if it crashed or never became ready."""
 
 
 class Revision(Model):
@@ -119,6 +121,8 @@ class Revision(Model):
     """What the spec and the preset chose."""
     since: datetime
     """When it became the candidate, or the stable revision."""
+    change: str | None = None
+    """How it differs from the revision that was serving when it became the candidate."""
     gate: GateRecord | None = None
     """The verdict that counts, and the next gate's baseline."""
     verification: GateRecord | None = None
@@ -194,7 +198,11 @@ class Entry(Model):
     schema_accuracy: float | None = None
     """The schema accuracy of the run concerned."""
     report: str | None = None
-    """The ConfigMap that holds that run's report, while it is kept."""
+    """The ConfigMap that holds that run's report, or a crashed engine's last log lines, while it is kept."""
+    change: str | None = None
+    """How that revision differs from the one that was serving before it."""
+    check: str | None = None
+    """The first check that the run failed, with its figures."""
 
 
 class Pin(Model):
@@ -275,6 +283,8 @@ class Status(Model):
     """Replicas behind the Service."""
     ready_replicas: int = 0
     """Those of them that are ready."""
+    accuracy: str | None = None
+    """The stable revision's schema accuracy as a percentage, for `kubectl get`."""
     selector: str | None = None
     """Selects the pods behind the Service, for autoscalers."""
     stable: Revision | None = None

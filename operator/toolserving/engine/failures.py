@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 MAX_LENGTH = 400
+KEPT_LINES = 200
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # A kubelet's timestamp, the process, torch's rank, and vLLM's level, time and source line.
@@ -18,6 +19,7 @@ AFTERMATH = re.compile(
     r"initialization failed\b.*\broot cause|Engine core initialization failed|EngineDeadError|CancelledError"
     r"|See stack trace|died (unexpectedly|with exit code)|BrokenPipeError|EOFError|Executor failed"
     r"|RuntimeError: cancelled|Connection (closed|reset) by peer|Event loop is closed"
+    r"|Frontend process failed|remote process exited|Did not receive response from front-end process"
 )
 BAD_LUCK = re.compile(
     "|".join(
@@ -31,17 +33,25 @@ BAD_LUCK = re.compile(
             r"Connect(ion)?(Refused|Reset|Aborted)?Error|(Connect|Read|Pool)Timeout|ProxyError|SSLError|IncompleteRead",
             r"ChunkedEncodingError|RemoteProtocolError|CERTIFICATE_VERIFY_FAILED|Max retries exceeded|name resolution",
             r"Name or service not known|Network is unreachable|No route to host|DistNetworkError|DistStoreError",
-            r"Connection (closed|reset) by peer",
+            r"Connection (closed|reset) by peer|unhandled system error|remote process exited",
+            r"Did not receive response from front-end process",
             # The disk.
             r"No space left on device|Disk quota exceeded|Input/output error|Stale file handle",
             # The node and its GPUs.
             r"no NVIDIA driver|driver (version is insufficient|on your system is too old|initialization failed)",
-            r"Driver/library version mismatch|unsupported display driver|system not yet initialized|NVMLError",
+            r"[Dd]river/library version mismatch|unsupported display driver|system not yet initialized|NVMLError",
+            r"nvidia-container-cli|forward compatibility was attempted",
             r"No (CUDA|HIP) GPUs are available|no CUDA-capable device|busy or unavailable|Failed to infer device type",
             r"uncorrectable (ECC|NVLink) error|fallen off the bus|CUDA unknown error|Free memory on device .* startup",
         ]
     )
 )
+# Causes whose own words do not lead to their fix.
+ADVICE = {
+    r"nvidia-container-cli: requirement error": "The node's NVIDIA driver is too old for the image's CUDA.",
+    r"Permission denied.*flashinfer_cubin": "This FlashInfer needs root on Blackwell GPUs: use vLLM 0.28 or later.",
+    r"ibv_(reg_mr|create_[cq][pq])\w* failed": "RDMA needs locked memory: raise the container runtime's memlock limit.",
+}
 SECRETS = [
     (re.compile(r"\b(hf_[A-Za-z0-9]{16,}|sk-[\w-]{8,}|eyJ[\w-]+\.[\w.-]+)"), "***"),
     (re.compile(r"\b(Bearer|Basic) [\w.~+/=-]{8,}"), r"\1 ***"),
@@ -60,19 +70,34 @@ class Failure:
 
 def last_error(log: str) -> str:
     """The line that names the cause, fit for a status. Empty only for an empty log."""
-    text = " ".join(_root_cause(log).lines)
-    # Pydantic appends its whole input, which holds the hub token.
-    text = re.sub(r" ?\[type=\w+, input_value=.*", "", text)
-    text = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-    for secret, mask in SECRETS:
-        text = secret.sub(mask, text)
-    return text if len(text) <= MAX_LENGTH else f"{text[: MAX_LENGTH - 1]}…"
+    text = _cleaned(" ".join(" ".join(_root_cause(log).lines).split())).strip()
+    advice = "".join(f"{fix} " for symptom, fix in ADVICE.items() if re.search(symptom, text))
+    return _cut(advice + text)
+
+
+def last_lines(log: str) -> str:
+    """The end of a log, fit for a report. It is long enough for the tracebacks that follow the cause."""
+    lines = [_cut(_cleaned(line[:2000]).rstrip()) for line in COLOUR.sub("", log).splitlines()[-KEPT_LINES:]]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def is_bad_luck(log: str) -> bool:
     """Only the cause counts: a download that was retried does not excuse the crash after it."""
     failure = _root_cause(log)
     return any(BAD_LUCK.search(line) for line in [*failure.lines, *failure.causes])
+
+
+def _cleaned(text: str) -> str:
+    # Pydantic appends its whole input, which holds the hub token.
+    text = re.sub(r" ?\[type=\w+, input_value=.*", "", text)
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    for secret, mask in SECRETS:
+        text = secret.sub(mask, text)
+    return text
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_LENGTH else f"{text[: MAX_LENGTH - 1]}…"
 
 
 def _root_cause(log: str) -> Failure:

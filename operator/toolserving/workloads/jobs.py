@@ -58,7 +58,7 @@ ENGINE_ONLY = re.compile(
 
 
 @dataclass(frozen=True)
-class Trial:
+class RunSetup:
     """How one run differs from another of the same gate."""
 
     builtin_suite: str = names.NEWEST_SUITE
@@ -69,6 +69,12 @@ class Trial:
     model_changed: bool = False
     serving: bool = False
     """The revision has traffic, so the run goes gently; and to the end, for it may become a baseline."""
+    address: str | None = None
+    """The base URL of one pod to test, in place of the revision's preview Service."""
+
+
+Trial = RunSetup
+"""Its name in the first release."""
 
 
 @dataclass
@@ -90,8 +96,10 @@ def sampling_for(spec: Spec, revision: Revision) -> Json:
     return revision.settings.sampling | spec.gate.sampling.as_json()
 
 
-def gate_job(resource: ToolServing, name: str, revision: Revision, engine_pod: Json, image: str, trial: Trial) -> Json:
-    call = _gate_call(resource, revision, trial)
+def gate_job(
+    resource: ToolServing, name: str, revision: Revision, engine_pod: Json, image: str, setup: RunSetup
+) -> Json:
+    call = _gate_call(resource, revision, setup)
     call.env += [
         variable | {"name": "OPENAI_API_KEY"}
         for variable in engine_of(engine_pod)["env"]
@@ -191,15 +199,15 @@ def _near_engines(resource: ToolServing, given: object) -> Json:
     return {"nodeAffinity": nodes, "podAffinity": {preferred: [{"weight": 100, "podAffinityTerm": engines}]}}
 
 
-def _gate_call(resource: ToolServing, revision: Revision, trial: Trial) -> _Call:
+def _gate_call(resource: ToolServing, revision: Revision, setup: RunSetup) -> _Call:
     gate, sampling = resource.spec.gate, sampling_for(resource.spec, revision)
     call = _Call(["gate"])
-    call.args += [_suite(call, f"suite-{index}", suite, trial) for index, suite in enumerate(gate.suites)]
-    call.option("base-url", url_of(resource, preview(resource, revision.revision)))
+    call.args += [_suite(call, f"suite-{index}", suite, setup) for index, suite in enumerate(gate.suites)]
+    call.option("base-url", setup.address or url_of(resource, preview(resource, revision.revision)))
     call.option("model", revision.served_name)
     call.option("expect-version", revision.version)
     call.option("strict-level", revision.settings.strict_level)
-    call.option("concurrency", max(1, gate.concurrency // 4) if trial.serving else gate.concurrency)
+    call.option("concurrency", max(1, gate.concurrency // 4) if setup.serving else gate.concurrency)
     call.option("stall-timeout", gate.stall_timeout.seconds)
     call.option("verdict-file", "/dev/termination-log")
     call.option("temperature", sampling.get("temperature"))
@@ -207,24 +215,24 @@ def _gate_call(resource: ToolServing, revision: Revision, trial: Trial) -> _Call
     call.option("extra-body", json.dumps(sampling["extraBody"]) if sampling.get("extraBody") else None)
     for threshold in THRESHOLDS:
         call.option(threshold.replace("_", "-"), getattr(gate, threshold))
-    for option, report in (("baseline", trial.baseline), ("first-baseline", trial.first_baseline)):
+    for option, report in (("baseline", setup.baseline), ("first-baseline", setup.first_baseline)):
         if report:
             directory = call.mount(option, {"configMap": {"name": report, "optional": True}})
             call.option(option, f"{directory}/{names.REPORT_KEY}")
-    if trial.outside_baseline:
-        _outside_baseline(call, trial.outside_baseline, revision)
-    call.args += ["--model-changed"] * trial.model_changed + ["--no-early-stop"] * trial.serving
+    if setup.outside_baseline:
+        _outside_baseline(call, setup.outside_baseline, revision)
+    call.args += ["--model-changed"] * setup.model_changed + ["--no-early-stop"] * setup.serving
     return call
 
 
-def _suite(call: _Call, name: str, suite: Suite, trial: Trial) -> str:
+def _suite(call: _Call, name: str, suite: Suite, setup: RunSetup) -> str:
     if suite.config_map:
         return call.mount(name, {"configMap": {"name": suite.config_map.name}})
     if suite.volume:
         return f"{call.mount(name, _claim(suite.volume.claim_name))}/{suite.volume.path.lstrip('/')}"
     if suite.url:
         return f"{suite.url}#sha256={suite.sha256}"
-    return f"builtin:{trial.builtin_suite if suite.builtin == 'default' else suite.builtin}"
+    return f"builtin:{setup.builtin_suite if suite.builtin == 'default' else suite.builtin}"
 
 
 def _outside_baseline(call: _Call, baseline: Baseline, revision: Revision) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from toolserving.engine.failures import MAX_LENGTH, is_bad_luck, last_error
+from toolserving.engine.failures import KEPT_LINES, MAX_LENGTH, is_bad_luck, last_error, last_lines
 
 CORE = "\x1b[1;36m(EngineCore_DP0 pid=71)\x1b[0;0m "
 SERVER = "(APIServer pid=1) "
@@ -51,6 +51,7 @@ def test_the_revisions_own_fault_is_found_beneath_the_noise(cause):
         "httpx.ReadTimeout: The read operation timed out",
         "OSError: [Errno 28] No space left on device",
         "RuntimeError: The NVIDIA driver on your system is too old (found version 12040).",
+        "RuntimeError: NCCL error: unhandled system error (run with NCCL_DEBUG=INFO for details)",
         "RuntimeError: CUDA error: uncorrectable ECC error encountered",
         "ValueError: Free memory on device (3.1/79.2 GiB) on startup is less than desired GPU memory utilization",
     ],
@@ -91,7 +92,7 @@ def test_a_validation_error_gives_its_reason_without_its_input():
 def test_secrets_are_masked(text):
     error = last_error(f"ValueError: {text}")
     assert "***" in error
-    assert "hunter2" not in error
+    assert "hunter2" not in error + last_lines(f"INFO 12-25 07:00:00 {text}")
 
 
 def test_the_line_is_short_plain_text():
@@ -105,3 +106,41 @@ def test_without_an_exception_the_last_error_or_line_stands_in():
     assert last_error("exec /usr/bin/vllm: exec format error\n\n") == "exec /usr/bin/vllm: exec format error"
     assert last_error("") == ""
     assert not is_bad_luck("")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "failed to create containerd task: nvidia-container-cli: requirement error: unsatisfied condition: cuda>=13.0",
+        "failed to create containerd task: nvml error: driver/library version mismatch: unknown",
+        "RuntimeError: NCCL error: remote process exited or there was a network error",
+        "RuntimeError: Did not receive response from front-end process within 5 minutes",
+    ],
+)
+def test_a_fault_of_the_node_or_of_another_pod_is_bad_luck(text):
+    assert is_bad_luck(text)
+
+
+@pytest.mark.parametrize(
+    "aftermath",
+    [
+        "RuntimeError: Frontend process failed during engine core initialization. See root cause above.",
+        "RuntimeError: NCCL error: remote process exited or there was a network error",
+    ],
+)
+def test_what_a_crash_does_to_other_processes_neither_hides_nor_excuses_it(aftermath):
+    log = f"ValueError: No available memory for the cache blocks.\n{aftermath}"
+
+    assert (last_error(log), is_bad_luck(log)) == ("ValueError: No available memory for the cache blocks.", False)
+
+
+def test_a_cause_that_does_not_lead_to_its_fix_gets_advice():
+    cause = "PermissionError: [Errno 13] Permission denied: '/usr/lib/flashinfer_cubin/cubins/flashinfer'"
+
+    assert last_error(crash(cause)).endswith(f"use vLLM 0.28 or later. {cause}")
+
+
+def test_the_last_lines_are_few_short_and_plain_and_keep_their_indentation():
+    kept = last_lines("old\n" * 1000 + "x" * 100_000 + "\n\x1b[1m  raise\x07 it\n").splitlines()
+
+    assert (len(kept), len(kept[-2]), kept[-1]) == (KEPT_LINES, MAX_LENGTH, "  raise  it")
