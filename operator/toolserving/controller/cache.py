@@ -1,7 +1,8 @@
 """The cluster as last seen, by resource. Watches, lists and our own writes all feed it, and the newest wins."""
 
+import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -31,6 +32,7 @@ class Cache:
         self._objects: dict[Key, dict[tuple[str, str], _Stored]] = {}
         # Without these, a list that was taken before a deletion would bring the object back.
         self._tombstones: dict[tuple[Key, str, str], tuple[int, float]] = {}
+        self._doubts: dict[Key, object] = {}
         self.installed: set[str] = set()
         """The optional kinds that the cluster has."""
 
@@ -38,8 +40,7 @@ class Cache:
         return [key for key, objects in list(self._objects.items()) if (names.KIND, key[1]) in objects]
 
     def resource(self, key: Key) -> Json | None:
-        stored = self._objects.get(key, {}).get((names.KIND, key[1]))
-        return msgspec.json.decode(stored.body) if stored else None
+        return self.child(key, (names.KIND, key[1]))
 
     def resources(self) -> Iterator[Json]:
         return filter(None, map(self.resource, self.resource_keys()))
@@ -47,6 +48,20 @@ class Cache:
     def children(self, key: Key) -> list[Json]:
         objects = self._objects.get(key, {})
         return [msgspec.json.decode(stored.body) for (kind, _), stored in objects.items() if kind != names.KIND]
+
+    def child(self, key: Key, slot: tuple[str, str]) -> Json | None:
+        stored = self._objects.get(key, {}).get(slot)
+        return msgspec.json.decode(stored.body) if stored else None
+
+    def versions(self, key: Key) -> dict[tuple[str, str], int]:
+        return {slot: stored.version for slot, stored in self._objects.get(key, {}).items()}
+
+    def doubt(self, key: Key) -> None:
+        """Notes that the resource may have children which the cache lacks. That lasts until they are next listed."""
+        self._doubts[key] = object()
+
+    def is_doubted(self, key: Key) -> bool:
+        return key in self._doubts
 
     def put(self, body: Json) -> None:
         key, slot, version = _place(body)
@@ -62,8 +77,32 @@ class Cache:
     def remove(self, body: Json) -> None:
         self._remove(*_place(body))
 
-    async def refresh(self, namespace: str | None, source: kinds.Source, name: str | None = None) -> None:
-        """Lists one source afresh: for one resource, or else for all."""
+    async def resync(self, namespaces: Sequence[str | None]) -> None:
+        """Finds what a watch missed, such as a deletion while it was down. Only what differs is reconciled."""
+        doubts = dict(self._doubts)
+        for namespace in namespaces:
+            for source in (*kinds.CHILDREN, kinds.RESOURCES):
+                await self.refresh(namespace, source)
+        self._doubts = {key: doubt for key, doubt in self._doubts.items() if doubts.get(key) is not doubt}
+        horizon = time.monotonic() - TOMBSTONE_SECONDS
+        self._tombstones = {place: stone for place, stone in self._tombstones.items() if stone[1] > horizon}
+
+    async def list_all(self, key: Key) -> None:
+        """Reads one resource and lists its children."""
+        present = (source for source in kinds.CHILDREN if not source.optional or source.kind in self.installed)
+        await asyncio.gather(self._refresh_resource(key), *(self.refresh(key[0], each, key[1]) for each in present))
+        self._doubts.pop(key, None)
+
+    async def confirm(self, key: Key, list_pods: bool = False) -> None:
+        """Reads one resource and its known children by name. If one of them has gone, the rest is in doubt."""
+        skipped = (names.KIND, "Pod") if list_pods else (names.KIND,)
+        known = self._objects.get(key, {}).items()
+        reads = [self._confirm_child(key, slot, stored) for slot, stored in known if slot[0] not in skipped]
+        lists = [self.refresh(key[0], kinds.PODS, key[1])] if list_pods else []
+        await asyncio.gather(self._refresh_resource(key), *reads, *lists)
+
+    async def refresh(self, namespace: str | None, source: kinds.Source, name: str | None = None) -> int:
+        """Lists one source afresh: for one resource, or else for all. Returns the list's version."""
         only = f"{names.NAME}={name}" if name else ""
         seen, version = set(), 0
         try:
@@ -84,17 +123,21 @@ class Cache:
             for slot, stored in list(self._objects.get(key, {}).items()):
                 if (slot[0], stored.is_report) == (source.kind, source.metadata_only) and (key, slot) not in seen:
                     self._remove(key, slot, version or stored.version)
+        return version
 
-    async def refresh_resource(self, key: Key) -> None:
+    async def _confirm_child(self, key: Key, slot: tuple[str, str], stored: _Stored) -> None:
+        found = await self._client.get(slot[0], key[0], slot[1], metadata_only=stored.is_report)
+        if found and label_of(found, names.NAME) == key[1]:
+            self.put(found | {"kind": slot[0]})
+        elif slot in self._objects.get(key, {}):
+            self.doubt(key)
+
+    async def _refresh_resource(self, key: Key) -> None:
         known = self.resource(key)
         if found := await self._client.get(names.KIND, *key):
             self.put(found)
         elif known:
             self.remove(known)
-
-    def bury(self) -> None:
-        horizon = time.monotonic() - TOMBSTONE_SECONDS
-        self._tombstones = {place: stone for place, stone in self._tombstones.items() if stone[1] > horizon}
 
     def _remove(self, key: Key, slot: tuple[str, str], version: int) -> None:
         objects = self._objects.get(key, {})

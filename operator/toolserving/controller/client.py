@@ -2,6 +2,9 @@
 
 import os
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +16,13 @@ from toolserving.api.base import Json
 from toolserving.controller import kinds
 
 TIMEOUT = 15
+WATCH_SECONDS = 300
 PAGE = 200
 JSON = "application/json"
 METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+# Strict, so that a misspelt field of `podTemplate` is reported and not dropped.
+WRITING = {"fieldManager": "toolserving", "fieldValidation": "Strict"}
 
 
 class ApiError(Exception):
@@ -30,6 +36,7 @@ class Client:
     def __init__(self, kubeconfig: Path | None, context: str | None) -> None:
         self._kubeconfig, self._context = kubeconfig, context
         self.settings = client.Configuration()
+        self._clock_offset = timedelta()
 
     async def __aenter__(self) -> "Client":
         await self.log_in()
@@ -38,6 +45,10 @@ class Client:
 
     async def __aexit__(self, *_: object) -> None:
         await self._client.close()
+
+    def now(self) -> datetime:
+        """The API server's time. It dates every object, so its clock decides, however wrong this node's may be."""
+        return datetime.now(UTC) + self._clock_offset
 
     async def log_in(self) -> None:
         """Reads the credentials afresh: tokens rotate."""
@@ -76,6 +87,19 @@ class Client:
             if not query["continue"]:
                 return
 
+    async def watch(self, source: kinds.Source, namespace: str | None, version: int) -> AsyncIterator[Json]:
+        """Each change after `version`, for some minutes."""
+        query = {"labelSelector": source.selector, "resourceVersion": str(version)}
+        query |= {"watch": "true", "timeoutSeconds": str(WATCH_SECONDS)}
+        path, unfinished = kinds.path(source.kind, namespace), b""
+        async with self._open("GET", path, query, timeout=WATCH_SECONDS + TIMEOUT) as response:
+            async for chunk in response.content.iter_any():
+                *lines, unfinished = (unfinished + chunk).split(b"\n")
+                for event in map(msgspec.json.decode, lines):
+                    if event["type"] == "ERROR":
+                        raise ApiError(event["object"]["code"], event["object"]["message"])
+                    yield event
+
     async def has_kind(self, kind: str) -> bool:
         try:
             group = await self._json("GET", f"/apis/{kinds.api_version(kind)}")
@@ -92,6 +116,11 @@ class Client:
         """Refused with 409 unless the object is still at the body's resourceVersion."""
         return await self._json("PUT", _path_of(body) + subresource, body, timeout)
 
+    async def dry_run(self, body: Json) -> None:
+        """Takes a new object through admission and validation, and stores nothing."""
+        path = kinds.path(body["kind"], body["metadata"]["namespace"])
+        await self._call("POST", path, WRITING | {"dryRun": "All"}, body=body)
+
     async def delete(self, body: Json) -> None:
         options = {"propagationPolicy": "Background", "preconditions": {"uid": body["metadata"]["uid"]}}
         await self._call("DELETE", _path_of(body), body=options)
@@ -103,8 +132,7 @@ class Client:
         return text.decode(errors="replace")
 
     async def _json(self, method: str, path: str, body: Json | None = None, timeout: float = TIMEOUT) -> Json:
-        # Strict, so that a misspelt field of `podTemplate` is reported and not dropped.
-        query = {"fieldManager": "toolserving", "fieldValidation": "Strict"} if body else {}
+        query = WRITING if body else {}
         answer: Json = msgspec.json.decode(await self._call(method, path, query, body=body, timeout=timeout))
         return answer
 
@@ -117,21 +145,43 @@ class Client:
         body: Json | None = None,
         timeout: float = TIMEOUT,
     ) -> bytes:
-        given = [(key, value) for key, value in (query or {}).items() if value]
+        async with self._open(method, path, query or {}, accept, body, timeout) as response:
+            return await response.read()
+
+    @asynccontextmanager
+    async def _open(
+        self,
+        method: str,
+        path: str,
+        query: dict[str, str],
+        accept: str = JSON,
+        body: Json | None = None,
+        timeout: float = TIMEOUT,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        given = [(key, value) for key, value in query.items() if value]
         _, url, headers, *_ = await self._client.param_serialize(
             method, path, query_params=given, header_params={"Accept": accept}, auth_settings=["BearerToken"]
         )
+        sent = datetime.now(UTC)
         try:
-            response = await self._client.call_api(method, url, headers, body, _request_timeout=timeout)
-            data: bytes = await response.read()
+            answer = await self._client.call_api(method, url, headers, body, _request_timeout=timeout)
+            async with answer.response as response:
+                self._set_clock(sent, response.headers.get("Date"))
+                if response.status == 401:
+                    await self.log_in()
+                if response.status >= 400:
+                    failure = _failure(await response.read())
+                    raise ApiError(response.status, failure["message"], failure.get("reason", ""))
+                yield response
         except (aiohttp.ClientError, OSError) as error:
             raise ApiError(0, f"No answer from {self.settings.host}: {str(error) or type(error).__name__}") from None
-        if response.status == 401:
-            await self.log_in()
-        if response.status >= 400:
-            failure = _failure(data)
-            raise ApiError(response.status, failure["message"], failure.get("reason", ""))
-        return data
+
+    def _set_clock(self, sent: datetime, date: str | None) -> None:
+        """The header names a second that fell between `sent` and now. The offset moves only as far as that proves."""
+        if date:
+            dated = parsedate_to_datetime(date)
+            least, most = dated - datetime.now(UTC), dated + timedelta(seconds=1) - sent
+            self._clock_offset = min(max(self._clock_offset, least), most)
 
 
 def _path_of(body: Json) -> str:

@@ -36,14 +36,12 @@ class Source:
 
 RESOURCES = Source(names.KIND, selector="")
 REPORTS = Source("ConfigMap", f"{names.NAME},{names.ROLE}=report", metadata_only=True)
+PODS = Source("Pod")
 CHILDREN = (
     Source("ConfigMap", f"{names.NAME},{names.ROLE}!=report"),
     REPORTS,
-    *map(Source, ("Deployment", "Service", "Job", "PodDisruptionBudget", "NetworkPolicy", "Pod")),
+    *map(Source, ("Deployment", "Service", "Job", "PodDisruptionBudget", "NetworkPolicy")),
+    PODS,
     Source("LeaderWorkerSet", optional=True),
     Source("InferencePool", optional=True),
 )
-DECISIVE = tuple(
-    source for source in CHILDREN if source.kind not in ("ConfigMap", "PodDisruptionBudget", "NetworkPolicy")
-)
-"""Those that verdicts, traffic and capacity are judged by. A write from a stale copy of another is only refused."""

@@ -12,7 +12,6 @@ import os
 import socket
 import time
 import uuid
-from datetime import UTC, datetime
 from importlib.metadata import version
 
 import aiohttp
@@ -29,7 +28,7 @@ from toolserving.controller.options import Options
 from toolserving.controller.outside import Outside
 from toolserving.controller.queue import Queue
 from toolserving.controller.reconciler import Reconciler
-from toolserving.controller.watch import watch
+from toolserving.controller.watch import follow, watch
 from toolserving.controller.webhook import Webhook
 from toolserving.registry.http import new_session
 from toolserving.registry.images import Registry
@@ -64,6 +63,7 @@ async def run(options: Options) -> None:
 class Operator:
     def __init__(self, options: Options, client: Client, session: aiohttp.ClientSession, site: Site) -> None:
         self._options, self._client = options, client
+        self._scopes: list[str | None] = [*options.namespaces] or [None]
         self._queue = Queue()
         self._cache = Cache(client, self._queue.add)
         # A restarted container keeps its pod's name, and so gets its Lease back at once.
@@ -95,6 +95,8 @@ class Operator:
             await self._resync()
             log.info("Watching %s.", ", ".join(options.namespaces) or "all namespaces")
             loops = [self._lease.run(), self._keep_resyncing(), self._lookout.run(), self._webhook.run()]
+            optional = (source for source in kinds.CHILDREN if source.optional)
+            loops += [follow(self._client, self._cache, scope, each) for each in optional for scope in self._scopes]
             tasks = [asyncio.create_task(loop) for loop in (*loops, *(self._work() for _ in range(WORKERS)))]
             stop = asyncio.Event()
             for task in tasks:
@@ -135,7 +137,7 @@ class Operator:
             return float(min(0.25 * 2 ** min(failures, 10), LONGEST_BACKOFF))
         else:
             self._failures.pop(key, None)
-            return max(0.01, (wake_at - datetime.now(UTC)).total_seconds()) if wake_at else None
+            return max(0.01, (wake_at - self._client.now()).total_seconds()) if wake_at else None
         finally:
             self._metrics.reconciled(time.monotonic() - began, key in self._failures)
 
@@ -148,12 +150,7 @@ class Operator:
                 log.warning("Could not list: %s", error)
 
     async def _resync(self) -> None:
-        """Finds what a watch missed, such as a deletion while it was down. Only what differs is reconciled."""
-        scopes: list[str | None] = [*self._options.namespaces] or [None]
-        for namespace in scopes:
-            for source in (*kinds.CHILDREN, kinds.RESOURCES):
-                await self._cache.refresh(namespace, source)
-        self._cache.bury()
+        await self._cache.resync(self._scopes)
         self._outside.forget_old()
         self._resynced = time.monotonic()
         self._metrics.resynced()

@@ -1,39 +1,44 @@
 """One reconcile: observe, plan, carry out."""
 
-import asyncio
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
+from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.controller import kinds
+from toolserving.controller import freshness
 from toolserving.controller.announcer import Announcer
 from toolserving.controller.cache import Cache, Key
 from toolserving.controller.client import ApiError, Client
+from toolserving.controller.freshness import Reads
 from toolserving.controller.lookout import Lookout
 from toolserving.controller.metrics import Metrics
 from toolserving.controller.outside import Outside
+from toolserving.controller.setbacks import PAUSE, Setbacks
 from toolserving.rollout.actions import Plan, Write
-from toolserving.rollout.observed import NOT_OURS, Failed, Installed, Log, Lookup, Observed, Question, Site
+from toolserving.rollout.observed import NOT_OURS, DryRun, Failed, Installed, Log, Lookup, Observed, Question, Site
 from toolserving.rollout.plan import plan
-from toolserving.workloads.meta import is_owned_by
+from toolserving.workloads.meta import is_owned_by, label_of
 
-RETRY_REFUSED_SECONDS = 8
+REFUSALS = (400, 403, 413, 422)
 
 
 class Outdated(Exception):
     """The cluster has changed under a plan, or we no longer lead."""
 
 
+class _Planned(NamedTuple):
+    observed: Observed
+    decided: Plan
+
+
 @dataclass
 class _Memory:
     """Spares repeated calls. Losing it costs nothing else."""
 
+    setbacks: Setbacks = field(default_factory=Setbacks)
     logs: dict[Question, Any] = field(default_factory=dict)
-    refusals: dict[tuple[str, str], str] = field(default_factory=dict)
-    refused_at: dict[tuple[str, str], float] = field(default_factory=dict)
 
 
 @dataclass
@@ -53,45 +58,73 @@ class Reconciler:
     def take_over(self) -> None:
         keys = self.cache.resource_keys()
         self._upgrading = {key for key in keys if _is_upgrading((self.cache.resource(key) or {}).get("status", {}))}
+        for key in keys:
+            self.cache.doubt(key)  # The last leader's writes may not have reached it yet.
 
     async def reconcile(self, key: Key) -> datetime | None:
         """Returns when to come back. Each write lands in the cache, and so brings another reconcile by itself."""
         memory = self._memories.setdefault(key, _Memory())
-        answers = dict(memory.logs)
-        resource, decided = await self._plan(key, memory, answers)
-        if decided.needs_fresh_reads and (decided.entries or _due(decided, memory)):
-            await self._read_live(key, kinds.DECISIVE)
-            resource, decided = await self._plan(key, memory, answers)
-        self.lookout.keep(key, {asked: answers[asked] for asked in decided.questions if isinstance(asked, Lookup)})
-        if resource is None:
+        planned = await self._plan_safely(key, memory)
+        if planned is None:
+            self.lookout.keep(key, {})
+            self._upgrading.discard(key)
             del self._memories[key]
             return None
-        memory.logs = {
-            asked: answers[asked]
-            for asked in decided.questions
-            if isinstance(asked, Log) and not isinstance(answers[asked], Failed)
-        }
+        (observed, decided), setbacks = planned, memory.setbacks
+        used: dict[Question, Any] = {asked: observed.answers[asked] for asked in decided.questions}
+        self.lookout.keep(key, {asked: found for asked, found in used.items() if isinstance(asked, Lookup)})
+        memory.logs = {asked: text for asked, text in used.items() if isinstance(asked, Log) and isinstance(text, str)}
+        setbacks.keep(decided.writes, observed.now)
         try:
-            await self._carry_out(resource, decided, memory)
+            await self._carry_out(observed, decided, setbacks)
         except Outdated:
-            await self._read_live(key, kinds.CHILDREN)
-            return datetime.now(UTC)
-        return decided.wake_at
+            await self.cache.confirm(key)
+            if self.cache.is_doubted(key):
+                await self.cache.list_all(key)
+            return self.client.now()
+        if (setbacks.refusals, setbacks.overruled) != (observed.refusals, observed.overruled):
+            return self.client.now()
+        # Nothing tells of a quota that has been raised, so a refused dry run is made again.
+        refused = any(isinstance(asked, DryRun) and answer for asked, answer in used.items())
+        times = (decided.wake_at, setbacks.retry_at, observed.now + PAUSE if refused else None)
+        return min(filter(None, times), default=None)
 
-    async def _plan(self, key: Key, memory: _Memory, answers: dict[Question, object]) -> tuple[Json | None, Plan]:
+    async def _plan_safely(self, key: Key, memory: _Memory) -> _Planned | None:
+        """Plans from the cache, and again from live reads if a stale cache could make that plan do harm."""
+        answers, done = dict(memory.logs), Reads.NONE
+        while planned := await self._plan(key, memory, answers):
+            observed, decided = planned
+            writes, doubted = memory.setbacks.due(decided.writes, observed.now), self.cache.is_doubted(key)
+            reads = freshness.needed(observed.resource, observed.children, decided, writes, doubted)
+            if reads <= done:
+                break
+            before, done = self.cache.versions(key), reads
+            await (self.cache.list_all(key) if reads is Reads.ALL else self.cache.confirm(key, reads is Reads.PODS))
+            if self.cache.versions(key) == before and not self.cache.is_doubted(key):
+                break
+        return planned
+
+    async def _plan(self, key: Key, memory: _Memory, answers: dict[Question, object]) -> _Planned | None:
         while True:
             resource = self.cache.resource(key)
             if resource is None or "deletionTimestamp" in resource["metadata"]:
-                self._upgrading.discard(key)
-                return None, Plan()
-            room = key in self._upgrading or len(self._upgrading) < self.max_upgrades
-            children, now = self.cache.children(key), datetime.now(UTC)
-            decided = plan(Observed(resource, children, now, self.site, answers, memory.refusals, room))
+                return None
+            observed = Observed(
+                resource,
+                self.cache.children(key),
+                self.client.now(),
+                self.site,
+                answers,
+                memory.setbacks.refusals,
+                may_upgrade=key in self._upgrading or len(self._upgrading) < self.max_upgrades,
+                overruled=memory.setbacks.overruled,
+            )
+            decided = plan(observed)
             unanswered = [question for question in dict.fromkeys(decided.questions) if question not in answers]
             if not unanswered:
-                # With no await since `room` was judged, so two resources cannot take one place.
+                # With no await since the room was judged, so two resources cannot take one place.
                 (self._upgrading.add if _is_upgrading(decided.status or {}) else self._upgrading.discard)(key)
-                return resource, decided
+                return _Planned(observed, decided)
             for question in unanswered:
                 answers[question] = await self._answer(key, question)
 
@@ -102,91 +135,106 @@ class Reconciler:
             case Installed(kind):
                 if kind not in self.cache.installed and await self.client.has_kind(kind):
                     self.cache.installed.add(kind)
+                    self.cache.doubt(key)
                 return kind in self.cache.installed
             case Log(pod, container, previous):
                 try:
                     return await self.client.log(key[0], pod, container, previous)
                 except ApiError as error:
                     return Failed(str(error))
+            case DryRun(body=body):
+                try:
+                    await self.client.dry_run(body)
+                except ApiError as error:
+                    if error.reason != "AlreadyExists":
+                        return Failed(str(error))
+                return None
             case _:
                 return await self.outside.answer(key, question)
 
-    async def _read_live(self, key: Key, sources: Sequence[kinds.Source]) -> None:
-        present = (source for source in sources if not source.optional or source.kind in self.cache.installed)
-        reads = [self.cache.refresh(key[0], source, key[1]) for source in present]
-        await asyncio.gather(self.cache.refresh_resource(key), *reads)
-
-    async def _carry_out(self, resource: Json, decided: Plan, memory: _Memory) -> None:
-        wanted = {write.key for write in decided.writes}
-        memory.refusals = {key: refusal for key, refusal in memory.refusals.items() if key in wanted}
-        memory.refused_at = {key: at for key, at in memory.refused_at.items() if key in wanted}
-        writes = _due(decided, memory)
+    async def _carry_out(self, observed: Observed, decided: Plan, setbacks: Setbacks) -> None:
+        resource, writes = observed.resource, setbacks.due(decided.writes, observed.now)
         if decided.status == resource.get("status") and not writes:
             return
         # Even an unchanged status is sent first: it is refused if the resource has changed since it was read.
         await self._send(Write("update", resource | {"status": decided.status}), "/status")
         try:
             for write in writes:
-                await self._write_child(write, resource, memory)
+                await self._write_child(write, observed, setbacks)
+                if write.key in setbacks.refusals and write.key not in observed.refusals:
+                    return  # The rest of the plan took this write for granted. The next plan knows better.
         finally:
             await self.announcer.announce(resource, decided)
 
-    async def _write_child(self, write: Write, resource: Json, memory: _Memory) -> None:
+    async def _write_child(self, write: Write, observed: Observed, setbacks: Setbacks) -> None:
+        key = _key_of(observed.resource)
+        before = self.cache.child(key, write.key)
         try:
-            await self._send(write)
-            memory.refusals.pop(write.key, None)
-            return
+            try:
+                setbacks.accepted(write, before, await self._send(write), observed.now)
+            except ApiError as error:
+                if error.reason != "AlreadyExists":
+                    raise
+                setbacks.note(write, "refused", await self._reclaim(write, observed.resource), observed.now)
         except ApiError as error:
-            if error.reason == "AlreadyExists":
-                await self._reclaim(write, resource)
-                refusal = NOT_OURS
-            elif error.status in (400, 403, 413, 422) or "webhook" in str(error):
-                refusal = str(error)
-            else:
+            is_refusal = error.status in REFUSALS or "webhook" in str(error)
+            setbacks.note(write, "refused" if is_refusal else "failed", str(error), observed.now)
+            if not is_refusal:
+                self.cache.doubt(key)  # It may have been stored all the same.
+            if write.key not in setbacks.refusals:
                 raise
-        is_news = memory.refusals.get(write.key) is None
-        memory.refusals[write.key], memory.refused_at[write.key] = refusal, time.monotonic()
-        if is_news:
-            raise Outdated  # The rest of the plan took this write for granted.
 
-    async def _reclaim(self, write: Write, resource: Json) -> None:
-        """Raises `Outdated` unless the object that is in the way is someone else's."""
-        kind, name = write.key
-        live = await self.client.get(kind, resource["metadata"]["namespace"], name)
-        if live and not is_owned_by(live, resource["metadata"]["uid"]):
-            return
-        if live:
-            # If someone has taken its labels off, no list shows it.
-            live["metadata"]["labels"] = live["metadata"].get("labels", {}) | write.body["metadata"]["labels"]
-            await self._send(Write("update", live))
-        raise Outdated
+    async def _reclaim(self, write: Write, resource: Json) -> str:
+        """Why the object that is in the way stays there. Raises `Outdated` if it is a child that the plan missed."""
+        (kind, name), key = write.key, _key_of(resource)
+        live = await self.client.get(kind, key[0], name)
+        if live is None:
+            raise Outdated
+        if label_of(live, names.NAME) == key[1] and not self.cache.child(key, write.key):
+            self.cache.put(live)
+            self.cache.doubt(key)
+            raise Outdated
+        if not is_owned_by(live, resource["metadata"]["uid"]):
+            return NOT_OURS
+        # If someone has taken its labels off, no list shows it.
+        labels = live["metadata"].get("labels", {}) | write.body["metadata"]["labels"]
+        await self._send(Write("update", live | {"metadata": live["metadata"] | {"labels": labels}}))
+        if self.cache.child(key, write.key):
+            raise Outdated
+        return f"Admission control takes its label {names.NAME} off, without which the operator cannot find it."
 
-    async def _send(self, write: Write, subresource: str = "") -> None:
+    async def _send(self, write: Write, subresource: str = "") -> Json | None:
+        """Returns the object as the API server has stored it."""
         if not self.is_leader():
             raise Outdated
+        stored = None
         try:
             if write.verb == "delete":
                 await self.client.delete(write.body)
                 self.cache.remove(write.body)
             elif write.verb == "create":
-                self.cache.put(await self.client.create(write.body))
+                self.cache.put(stored := await self.client.create(write.body))
             else:
-                self.cache.put(await self.client.update(write.body, subresource))
+                self.cache.put(stored := await self.client.update(await self._whole(write.body), subresource))
         except ApiError as error:
             if error.status in (404, 409) and write.verb != "create":
                 raise Outdated from None
             raise
         self.metrics.wrote(write.body["kind"], write.verb)
+        return stored
+
+    async def _whole(self, body: Json) -> Json:
+        """The cache holds a report's metadata alone, and an update must not take its content away."""
+        if label_of(body, names.ROLE) != "report":
+            return body
+        return (await self.client.get(body["kind"], *_key_of(body)) or {}) | body
 
 
-def _due(decided: Plan, memory: _Memory) -> list[Write]:
-    horizon = time.monotonic() - RETRY_REFUSED_SECONDS
-    return [
-        write for write in decided.writes if write.key not in memory.refusals or memory.refused_at[write.key] < horizon
-    ]
+def _key_of(body: Json) -> Key:
+    return body["metadata"]["namespace"], body["metadata"]["name"]
 
 
 def _is_upgrading(status: Json) -> bool:
     if status.get("outgoing"):
-        return bool(status["stable"].get("automatic"))
+        return bool(status.get("stable", {}).get("automatic"))
     return bool(status.get("candidate", {}).get("automatic")) and status.get("phase") != "AwaitingApproval"

@@ -1,10 +1,11 @@
-"""kopf, embedded: it keeps the watches alive and feeds the cache.
+"""The watches that feed the cache. kopf, embedded, keeps alive those of the kinds that every cluster has.
 
 Only `on.event` handlers are used. kopf's other kinds of handler write annotations and demand a finalizer, which would
 make a resource undeletable while the operator is away.
 """
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, cast
@@ -14,7 +15,11 @@ import kopf
 from toolserving.api.base import Json
 from toolserving.controller import kinds
 from toolserving.controller.cache import Cache
-from toolserving.controller.client import PAGE, Client
+from toolserving.controller.client import PAGE, ApiError, Client
+
+log = logging.getLogger(__name__)
+
+PAUSE_SECONDS = 2
 
 
 async def watch(client: Client, cache: Cache, namespaces: Sequence[str], stop: asyncio.Event) -> None:
@@ -30,10 +35,10 @@ async def watch(client: Client, cache: Cache, namespaces: Sequence[str], stop: a
     settings.networking.error_backoffs = [1] * 120
 
     async def on_event(event: kopf.RawEvent, **_: Any) -> None:
-        (cache.remove if event["type"] == "DELETED" else cache.put)(cast(Json, event["object"]))
+        _feed(cache, cast(Json, event))
 
     for source in (kinds.RESOURCES, *kinds.CHILDREN):
-        if not source.metadata_only and (not source.optional or source.kind in cache.installed):
+        if not (source.metadata_only or source.optional):
             group, _, version = kinds.api_version(source.kind).rpartition("/")
             resource = (group, version, kinds.plural(source.kind))
             kopf.on.event(*resource, id=source.kind, registry=registry)(on_event)
@@ -66,3 +71,20 @@ async def watch(client: Client, cache: Cache, namespaces: Sequence[str], stop: a
         namespaces=namespaces,
         stop_flag=stop,
     )
+
+
+async def follow(client: Client, cache: Cache, namespace: str | None, source: kinds.Source) -> None:
+    """Watches an optional kind whenever its CRD is installed. kopf cannot take on a kind, or drop one, as it runs."""
+    while True:
+        try:
+            if source.kind in cache.installed:
+                version = await cache.refresh(namespace, source)
+                async for event in client.watch(source, namespace, version):
+                    _feed(cache, event)
+        except ApiError as error:
+            log.debug("The watch of %s has ended: %s", kinds.plural(source.kind), error)
+        await asyncio.sleep(PAUSE_SECONDS)
+
+
+def _feed(cache: Cache, event: Json) -> None:
+    (cache.remove if event["type"] == "DELETED" else cache.put)(event["object"])

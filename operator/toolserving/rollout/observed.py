@@ -46,6 +46,15 @@ class Log:
 
 
 @dataclass(frozen=True)
+class DryRun:
+    """Would the API server create this object? Answer: None if it would, or if it exists; else `Failed`."""
+
+    kind: str
+    name: str
+    body: Json = field(compare=False)
+
+
+@dataclass(frozen=True)
 class Access:
     """Where a pod's pull secrets are named."""
 
@@ -95,7 +104,7 @@ class Failed:
     message: str
 
 
-ClusterQuestion = Lookup | Installed | Log
+ClusterQuestion = Lookup | Installed | Log | DryRun
 """Quick to answer, so no plan is made without."""
 OutsideQuestion = Digest | Commit | Releases
 """Registries and hubs may be slow or down, so a plan goes on without."""
@@ -114,3 +123,5 @@ class Observed:
     """Why the API server last refused a write, by kind and name."""
     may_upgrade: bool = True
     """Whether the fleet has room for one more automatic upgrade."""
+    overruled: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """A warning for each write that admission control keeps undoing, by kind and name."""

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from sandbox.story.serving import merged
-from tests.unit.rollout.world import GROUP, World, is_leaving, is_ready, revision, role
+from tests.unit.rollout.api import is_leaving
+from tests.unit.rollout.process import WATCHED
+from tests.unit.rollout.world import GROUP, World, is_ready, revision, role
 from toolserving.api import names
 
 ROLLOUTS = [{"maxSurge": surge, "maxUnavailable": less} for surge, less in ((1, 0), (0, 1), (1, 1), (2, 0), (0, 2))]
@@ -84,7 +86,7 @@ class Rollouts(RuleBasedStateMachine):
         self.world = world = World((replicas + spare) * nodes, replicas=replicas, rollout=rollout, inferencePool=pool)
         world.edit(engine={"nodes": nodes})
         world.after_write = self.keeps_capacity
-        self.caches, self.forced, self.labels, self.excuses = [dict(world.objects)], set(), {}, set()
+        self.forced, self.labels, self.excuses = set(), {}, set()
         self.rejected, self.seen = set(), 0
         for earlier in ["first", "second"][:promotions]:
             world.change_engine(earlier).run(minutes=2)
@@ -117,9 +119,13 @@ class Rollouts(RuleBasedStateMachine):
         self.excuses.add(verb)
         self.all_goes_on(steps)
 
-    @rule(age=picks, dies_after=st.none() | st.integers(0, 4))
-    def reconcile(self, age, dies_after):
-        self.world.reconcile(*pick(self.caches[::-1], age), dies_after)
+    @rule(dies_after=st.none() | st.integers(0, 4))
+    def reconcile(self, dies_after):
+        self.world.reconcile(dies_after)
+
+    @rule(kinds=st.sets(st.sampled_from(sorted(WATCHED))))
+    def watches_fall_silent(self, kinds):
+        self.world.deaf = kinds
 
     @rule()
     def controllers_run(self):
@@ -161,7 +167,6 @@ class Rollouts(RuleBasedStateMachine):
     @invariant()
     def holds(self):
         world = self.world
-        self.caches = [*self.caches[-11:], dict(world.objects)]
         self.labels |= {revision(pod): world.label(pod) for pod in world.all("Pod", "engine")}
         assert {revision(pod) for pod in world.selected()} <= world.passed | self.forced, "unverified, yet selected"
         for entry in world.entries[self.seen :]:
@@ -193,7 +198,7 @@ class Rollouts(RuleBasedStateMachine):
         if not hasattr(self, "world"):
             return
         world = self.world
-        world.gpus = 100
+        world.gpus, world.deaf = 100, set()
         world.reconcile()
         replicas = world.resource["spec"]["replicas"] or 1
         world.edit(replicas=replicas, rollout={"approval": "automatic"}).change_engine("last").run(minutes=25)

@@ -1,21 +1,26 @@
-"""A cluster in memory, with a clock that tests move: for what takes hours, and for more orders of events than a real
-control plane could be taken through. An engine behaves as its label begins: `bad` fails the gate, `crashy` crashes.
+"""A cluster in memory under the operator's real reconciler, with a clock that tests move: for what takes hours, and for
+more orders of events than a real control plane could be taken through.
+
+An engine behaves as its label begins: `bad` fails the gate, `crashy` crashes, and `slow` never gets ready.
 """
 
 import base64
 import hashlib
 import itertools
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
+from ipaddress import ip_address
 
 from sandbox.story.serving import merged
+from tests.unit.rollout.api import Api, Client, Killed, is_leaving, key_of, stamp
+from tests.unit.rollout.process import Process, wait
 from toolserving.api import names
 from toolserving.api.status import Status
+from toolserving.controller.client import ApiError
+from toolserving.controller.reconciler import _Memory
 from toolserving.registry.choice import Release, versions_in
-from toolserving.rollout.observed import Commit, Digest, Installed, Log, Lookup, Observed, Releases, Site
-from toolserving.rollout.plan import plan
+from toolserving.rollout.observed import Commit, Digest, Releases, Site
 
-START = datetime(2030, 1, 7, 12, tzinfo=UTC)  # a Monday
 REPORT = b"a report"
 WORKLOADS = ("Deployment", "LeaderWorkerSet")
 GROUP = "leaderworkerset.sigs.k8s.io"
@@ -33,34 +38,44 @@ def revision(body):
     return body["metadata"]["labels"][names.REVISION]
 
 
-def is_leaving(body):
-    return "deletionTimestamp" in body["metadata"]
+def address(pod):
+    return str(ip_address("10.0.0.0") + int(pod["metadata"]["uid"]))
+
+
+def owners_of(body):
+    return [owner["uid"] for owner in body["metadata"].get("ownerReferences", [])]
 
 
 def is_ready(pod):
     return any(item["type"] == "Ready" and item["status"] == "True" for item in pod["status"].get("conditions", []))
 
 
-class Conflict(Exception):
-    pass
-
-
 class World:
-    """Objects are replaced and never changed, so a copy of `objects` is a snapshot."""
-
     def __init__(self, gpus=100, **spec):
-        self.now, self.gpus, self.objects = START, gpus, {}
-        self.site, self.may_upgrade, self.installed = Site("gate"), True, {"LeaderWorkerSet", "InferencePool"}
+        self.api, self.gpus = Api(), gpus
+        self.put, self.delete, self._numbers = self.api.put, self.api.delete, self.api.numbers
+        self.client = Client(self.api, self._wrote, self.log)
+        self.site, self.may_upgrade = Site("gate"), True
         self.releases = {}
         """Each version's date."""
         self.bad_versions, self.regressed, self.outside = set(), set(), {}
+        self.hung = set()
+        """The labels of engines that stay ready and answer nothing."""
+        self.deaf = set()
+        """The kinds whose watches deliver nothing, so that the operator's cache of them goes stale."""
+        self.node_skew = timedelta()
+        """How far ahead the kubelets' clocks are."""
         self.passed, self.entries, self.writes, self.jobs = set(), [], [], []
         self.wake_at, self.after_write = None, lambda write, before: None
-        self._numbers = itertools.count(1)
+        self.after_status = lambda before: None
         base = {"model": {"name": "/m"}, "engine": {"version": "0.31.0"} | engine("first")}
         base |= {"toolCalling": {"parser": "hermes"}}
         self.put({"apiVersion": names.API_VERSION, "kind": names.KIND, "metadata": {"name": "m"}, "spec": base})
-        self.edit(**spec)
+        self.edit(**spec).restart()
+
+    objects = property(lambda self: self.api.objects, lambda self, objects: setattr(self.api, "objects", objects))
+    now = property(lambda self: self.api.now, lambda self, now: setattr(self.api, "now", now))
+    installed = property(lambda self: self.api.installed, lambda self, kinds: setattr(self.api, "installed", kinds))
 
     # The user
 
@@ -109,26 +124,41 @@ class World:
         self.releases |= dict.fromkeys(versions, self.now - age)
         return self
 
-    # The API server
+    # Accidents and backups
 
-    def put(self, body):
-        key, number = (body["kind"], body["metadata"]["name"]), next(self._numbers)
-        old = self.objects.get(key)
-        born = {"uid": f"{number:08}", "creationTimestamp": self._time(), "generation": 1, "namespace": "default"}
-        kept = {field: old["metadata"][field] for field in born} if old else born
-        kept["generation"] += bool(old and old.get("spec") != body.get("spec"))
-        new = body | {"metadata": body["metadata"] | kept | {"resourceVersion": str(number)}}
-        if not old or merged(new, {"metadata": {"resourceVersion": old["metadata"]["resourceVersion"]}}) != old:
-            self.objects[key] = new
+    def lose_status(self):
+        self.put({field: value for field, value in self.resource.items() if field != "status"})
+        return self
 
-    def delete(self, body):
-        key = body["kind"], body["metadata"]["name"]
-        if body["kind"] != "Pod" or "nodeName" not in body["spec"]:
-            del self.objects[key]
-        elif not is_leaving(body):
-            self.put(
-                merged(body, {"metadata": {"deletionTimestamp": self._time(30), "deletionGracePeriodSeconds": 30}})
-            )
+    def backup(self):
+        """Every object but pods, as a backup tool brings it back: with no UID, owner or status."""
+        return [_portable(body) for body in self.objects.values() if body["kind"] != "Pod"]
+
+    def wipe(self, keep_pods=False):
+        """Empties the namespace. Pods that are kept run on with no owner, until a workload adopts them."""
+        for body in list(self.objects.values()):
+            if keep_pods and body["kind"] == "Pod" and role(body) in ("engine", "worker"):
+                self.put(_orphaned(body))
+            else:
+                del self.objects[key_of(body)]
+        return self
+
+    def restore(self, objects):
+        """Those that exist are left as they are. To restore in steps, pass a backup in parts."""
+        for body in objects:
+            if key_of(body) not in self.objects:
+                self.put(body)
+        return self
+
+    def recreate(self):
+        """`kubectl delete --cascade=orphan`, and `kubectl apply` again."""
+        resource = self.objects.pop((names.KIND, "m"))
+        for body in list(self.objects.values()):
+            if resource["metadata"]["uid"] in owners_of(body):
+                self.put(_orphaned(body))
+        return self.restore([_portable(resource)])
+
+    # What is in the namespace
 
     def all(self, kind, of_role=None):
         return [body for (found, _), body in self.objects.items() if found == kind and of_role in (None, role(body))]
@@ -147,45 +177,39 @@ class World:
 
     # The operator
 
-    def reconcile(self, cache=None, dies_after=None):
-        """As the controller does, from a cache that may be stale. Returns whether anything was written."""
-        resource, decided = self.plan(self.objects if cache is None else cache)
-        if cache is not None and decided.needs_fresh_reads:
-            resource, decided = self.plan(self.objects)
-        self.wake_at = decided.wake_at
-        if (decided.status == resource.get("status") and not decided.writes) or resource is not self.resource:
-            return False
-        self.put(resource | {"status": decided.status})
-        self.entries += decided.entries
-        for write in decided.writes[:dies_after]:
-            before = dict(self.objects)
-            try:
-                self._write(write)
-            except Conflict:
-                break
-            self.writes.append(write)
-            self.after_write(write, before)
-        return True
+    def restart(self):
+        """A new process takes over, with nothing in its memory."""
+        self.client.dies_after = None
+        self.process = Process(self.api, self.client, outside=self)
+        self.process.reconciler.take_over()
+        return self
+
+    def reconcile(self, dies_after=None):
+        """Returns whether anything was written. The process may die after the status and so many other writes."""
+        before, reconciler = dict(self.objects), self.process.reconciler
+        reconciler.site, reconciler.max_upgrades = self.site, int(self.may_upgrade)
+        self.process.catch_up(self.deaf)
+        self.client.dies_after = dies_after
+        try:
+            self.wake_at = self.process.reconcile()
+        except Killed:
+            self.restart().wake_at = self.now
+        return before != self.objects
 
     def plan(self, objects):
-        children = [body for body in objects.values() if names.NAME in body["metadata"].get("labels", {})]
-        resource, answers = next(body for body in objects.values() if body["kind"] == names.KIND), {}
-        while True:
-            decided = plan(Observed(resource, children, self.now, self.site, answers, {}, self.may_upgrade))
-            if all(question in answers for question in decided.questions):
-                return resource, decided
-            answers |= {question: self._answer(question) for question in decided.questions}
+        """What a new process would decide about these objects. Nothing is written."""
+        self.objects = objects
+        reconciler = self.restart().process.reconciler
+        reconciler.site = self.site
+        observed, decided = wait(reconciler._plan(self.process.key, _Memory(), {}))
+        return observed.resource, decided
 
-    def _answer(self, question):
+    def log(self, pod, container):
+        return f"toolserving-report: {base64.b64encode(REPORT).decode()}\n" if container == "gate" else ""
+
+    async def answer(self, key, question):
+        """For registries and hubs."""
         match question:
-            case Lookup(kind, name):
-                return self.objects.get((kind, name))
-            case Installed(kind):
-                return kind in self.installed
-            case Log(_, "gate"):
-                return f"toolserving-report: {base64.b64encode(REPORT).decode()}\n"
-            case Log():
-                return ""
             case _ if type(question) in self.outside:
                 return self.outside[type(question)]
             case Digest(_, tag):
@@ -197,17 +221,14 @@ class World:
                 found = versions_in(tags, range_, like_tag=tag, like_version=version)
                 return [Release(version, tag, self.releases[version]) for version, tag in reversed(found.items())]
 
-    def _write(self, write):
-        live, given = self.objects.get(write.key), write.body["metadata"]
-        if (write.verb == "create") != (live is None):
-            raise Conflict
-        if write.verb == "update" and live["metadata"]["resourceVersion"] != given["resourceVersion"]:
-            raise Conflict
-        if write.verb == "delete":
-            self.delete(live)
+    def _wrote(self, write, before):
+        if write.key[0] == names.KIND:
+            self.entries += self.process.reconciler.decided.entries
+            self.after_status(before)
         else:
-            self.put(write.body)
-            self.jobs += [write.body] * (write.key[0] == "Job")
+            self.writes.append(write)
+            self.jobs += [write.body] * (write.verb == "create" and write.key[0] == "Job")
+            self.after_write(write, before)
 
     # Kubernetes' controllers and scheduler
 
@@ -216,45 +237,55 @@ class World:
             self._scale(workload)
         for job in self.all("Job"):
             if not job.get("status"):
-                self._make_pod(job, job["spec"]["template"])
-                self.put(job | {"status": {"active": 1}})
+                if not self._make_pod(job, job["spec"]["template"]):
+                    self.put(job | {"status": {"active": 1}})
             elif any(pod["status"].get("phase") == "Succeeded" for pod in self._pods_of(job)):
                 self.put(job | {"status": {"succeeded": 1}})
         uids = {body["metadata"]["uid"] for body in self.objects.values()}
-        for pod in self.all("Pod"):
-            if pod["metadata"]["ownerReferences"][0]["uid"] not in uids:
-                self.delete(pod)
-            elif "nodeName" not in pod["spec"]:
-                self._schedule(pod)
+        for body in list(self.objects.values()):
+            if owners_of(body) and uids.isdisjoint(owners_of(body)):
+                self.delete(body)
+            elif body["kind"] == "Pod" and "nodeName" not in body["spec"]:
+                self._schedule(body)
 
     def _scale(self, workload):
         size, group = workload["spec"]["replicas"], workload["spec"].get("leaderWorkerTemplate")
-        pods = self._pods_of(workload)
+        for pod in self.all("Pod"):
+            if not owners_of(pod) and pod["metadata"]["labels"].get(names.REVISION) == revision(workload):
+                self.put(merged(pod, {"metadata": {"ownerReferences": [{"uid": workload["metadata"]["uid"]}]}}))
+        pods, refusal = self._pods_of(workload), None
         if group:
             # As StatefulSets do: a place is filled again only once its pod is gone.
             places = {(pod["metadata"]["labels"][f"{GROUP}/group-index"], role(pod)): pod for pod in pods}
             for index, (part, template) in itertools.product(range(size), (("engine", "leader"), ("worker",) * 2)):
                 if not places.pop((str(index), part), None):
                     marks = {"labels": {f"{GROUP}/group-index": str(index)}, "annotations": {f"{GROUP}/size": "2"}}
-                    self._make_pod(workload, merged(group[f"{template}Template"], {"metadata": marks}))
+                    refusal = self._make_pod(workload, merged(group[f"{template}Template"], {"metadata": marks}))
             surplus = list(places.values())
         else:
             live = sorted((pod for pod in pods if not is_leaving(pod)), key=lambda pod: not is_ready(pod))
             for _ in range(size - len(live)):
-                self._make_pod(workload, workload["spec"]["template"])
+                refusal = self._make_pod(workload, workload["spec"]["template"])
             surplus = live[size:]
         for pod in surplus:
             self.delete(pod)
-        self.put(workload | {"status": {"observedGeneration": workload["metadata"]["generation"], "replicas": size}})
+        status = {"observedGeneration": workload["metadata"]["generation"], "replicas": size}
+        if refusal:
+            status["conditions"] = [{"type": "ReplicaFailure", "status": "True", "message": refusal}]
+        self.put(workload | {"status": status})
 
     def _pods_of(self, owner):
-        uid = owner["metadata"]["uid"]
-        return [pod for pod in self.all("Pod") if pod["metadata"]["ownerReferences"][0]["uid"] == uid]
+        return [pod for pod in self.all("Pod") if owner["metadata"]["uid"] in owners_of(pod)]
 
     def _make_pod(self, owner, template):
+        """Returns why the pod was refused, if it was."""
         name, owners = f"{owner['metadata']['name']}-{next(self._numbers)}", [{"uid": owner["metadata"]["uid"]}]
         metadata = template["metadata"] | {"name": name, "ownerReferences": owners}
-        self.put({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"], "status": {}})
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"], "status": {}}
+        try:
+            self.put(self.api.admit(pod))
+        except ApiError as error:
+            return str(error)
 
     def _schedule(self, pod):
         def gpus(pod):
@@ -297,10 +328,11 @@ class World:
         bad = version.get("--expect-version") in self.bad_versions or any(
             self.label(each).startswith("bad") or self.label(each) in self.regressed for each in tested
         )
-        verdict = verdict or ("inconclusive" if not tested else "fail" if bad else "pass")
+        silent = role(pod) == "gate" and all(self.label(each) in self.hung for each in tested)
+        verdict = verdict or ("inconclusive" if silent or not tested else "fail" if bad else "pass")
         if verdict == "pass" and role(pod) == "gate":
             self.passed.add(revision(pod))
-        message = {"format": 1, "verdict": verdict, "message": f"A {verdict}.", "calls": 400}
+        message = {"format": 1, "verdict": verdict, "message": f"A {verdict}.", "calls": 0 if silent else 400}
         message["reportSha256"] = hashlib.sha256(REPORT).hexdigest()
         ended = {"exitCode": 0, "finishedAt": self._time(), "message": json.dumps(message)}
         self._set(pod, {"terminated": ended}, ready=False, phase="Succeeded")
@@ -310,7 +342,8 @@ class World:
         container = old | {"name": pod["spec"]["containers"][0]["name"], "state": state} | more
         container["imageID"] = "sha256:loaded"
         condition = {"type": "Ready", "status": str(ready), "lastTransitionTime": self._time()}
-        self.put(pod | {"status": {"phase": phase, "conditions": [condition], "containerStatuses": [container]}})
+        status = {"phase": phase, "conditions": [condition], "containerStatuses": [container], "podIP": address(pod)}
+        self.put(pod | {"status": status})
 
     # Time
 
@@ -330,8 +363,19 @@ class World:
             if self.now >= end:
                 assert not until, f"it never happened. {self.status.phase}: {self.message}"
                 break
-            self.now = self.now + timedelta(seconds=1) if self.step() else min(self.wake_at or end, end)
+            changed, soon = self.step(), self.now + timedelta(seconds=1)
+            self.now = soon if changed else max(soon, min(self.wake_at or end, self.process.resync_at or end, end))
         return self
 
-    def _time(self, ahead=0):
-        return f"{self.now + timedelta(seconds=ahead):%Y-%m-%dT%H:%M:%SZ}"
+    def _time(self):
+        """By a kubelet's clock."""
+        return stamp(self.now + self.node_skew)
+
+
+def _orphaned(body):
+    return merged(body, {"metadata": {"ownerReferences": None}})
+
+
+def _portable(body):
+    metadata = {field: value for field, value in body["metadata"].items() if field in ("name", "labels", "annotations")}
+    return {field: value for field, value in body.items() if field != "status"} | {"metadata": metadata}
