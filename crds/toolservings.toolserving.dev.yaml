@@ -182,7 +182,8 @@ spec:
                     maxItems: 256
                     type: array
                   env:
-                    description: More environment for vLLM. Variables that the operator owns are refused.
+                    description: 'More environment for vLLM. Variables that the operator owns are refused. The operator adds
+                      its middleware to PYTHONPATH: if your image sets that variable, repeat its value here.'
                     items:
                       properties:
                         name:
@@ -204,8 +205,8 @@ spec:
                     type: array
                   closeConnections:
                     default: true
-                    description: 'Closes each connection after its reply, so that no client stays with a pod that is losing
-                      its traffic. It sets PYTHONPATH: if your image sets that too, repeat its value in `env`.'
+                    description: Closes each connection after its reply, so that no client stays with a pod that is losing
+                      its traffic.
                     type: boolean
                 required:
                 - version
@@ -258,6 +259,19 @@ spec:
                     - key
                     type: object
                     description: A chat template in a ConfigMap. An edit to it is gated like any change.
+                  adapt:
+                    items:
+                      enum:
+                      - inlineRefs
+                      - markStrict
+                      - flattenNamespaces
+                      - freeText
+                      - requiredFirst
+                      type: string
+                    maxItems: 16
+                    type: array
+                    description: 'Rewrites of each request''s tools that work around defects of vLLM. A list replaces the
+                      default, and `[]` turns all off. Default: those that the parser and the version need.'
                 type: object
                 default: {}
                 description: How vLLM parses and constrains tool calls.
@@ -817,6 +831,11 @@ spec:
                       strictLevel:
                         description: The strict level.
                         type: string
+                      adapt:
+                        items:
+                          type: string
+                        type: array
+                        description: The rewrites of each request's tools that are on.
                       sampling:
                         description: The preset's sampling settings for the gate.
                         type: object
@@ -1158,6 +1177,11 @@ spec:
                       strictLevel:
                         description: The strict level.
                         type: string
+                      adapt:
+                        items:
+                          type: string
+                        type: array
+                        description: The rewrites of each request's tools that are on.
                       sampling:
                         description: The preset's sampling settings for the gate.
                         type: object
@@ -1501,6 +1525,11 @@ spec:
                         strictLevel:
                           description: The strict level.
                           type: string
+                        adapt:
+                          items:
+                            type: string
+                          type: array
+                          description: The rewrites of each request's tools that are on.
                         sampling:
                           description: The preset's sampling settings for the gate.
                           type: object
@@ -1845,6 +1874,11 @@ spec:
                         strictLevel:
                           description: The strict level.
                           type: string
+                        adapt:
+                          items:
+                            type: string
+                          type: array
+                          description: The rewrites of each request's tools that are on.
                         sampling:
                           description: The preset's sampling settings for the gate.
                           type: object

@@ -98,7 +98,7 @@ def test_a_spec_that_cannot_keep_its_promise_takes_no_gpu_and_leaves_stable_alon
     serving = serve()
     (pod,) = serving.pods()
 
-    serving.edit(engine={"version": "0.28.0"})
+    serving.edit(engine={"version": "0.20.0"})
     serving.wait_until("InvalidSpec")
 
     assert "strictLevel" in serving.message and "0.31" in serving.message

@@ -10,6 +10,7 @@ from toolserving.api.gate import GateSpec
 from toolserving.api.references import ClaimRef, DnsLabel, KeyRef, Port
 
 StrictLevel = Literal["parameter", "function", "auto"]
+Adaptation = Literal["inlineRefs", "markStrict", "flattenNamespaces", "freeText", "requiredFirst"]
 # Neither a leading dash nor `$(…)`: on the engine's command line these names stay text.
 ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9/_][-A-Za-z0-9._/:@+=]*$", max_length=256)]
 ParserName = Annotated[str, Field(pattern=r"^[a-z0-9][-a-z0-9_.]*$", max_length=64)]
@@ -72,10 +73,10 @@ class EngineSpec(SpecModel):
     args: Annotated[list[str], Field(max_length=256)] = []
     """More arguments for `vllm serve`. Those that the operator owns are refused."""
     env: Annotated[list[EnvVar], Field(max_length=256)] = []
-    """More environment for vLLM. Variables that the operator owns are refused."""
+    """More environment for vLLM. Variables that the operator owns are refused. The operator adds its middleware to
+    PYTHONPATH: if your image sets that variable, repeat its value here."""
     close_connections: bool = True
-    """Closes each connection after its reply, so that no client stays with a pod that is losing its traffic. It sets
-    PYTHONPATH: if your image sets that too, repeat its value in `env`."""
+    """Closes each connection after its reply, so that no client stays with a pod that is losing its traffic."""
 
     rules = (
         Rule(
@@ -115,6 +116,9 @@ class ToolCallingSpec(SpecModel):
     the client asks for. Default: `parameter`, or the preset's level where the family has no grammar."""
     chat_template: KeyRef | None = None
     """A chat template in a ConfigMap. An edit to it is gated like any change."""
+    adapt: Annotated[list[Adaptation], Field(max_length=16)] | None = None
+    """Rewrites of each request's tools that work around defects of vLLM. A list replaces the default, and `[]` turns
+    all off. Default: those that the parser and the version need."""
 
 
 class RolloutSpec(SpecModel):

@@ -74,6 +74,8 @@ class Settings(Model):
     """The preset's tokenizer mode."""
     strict_level: str
     """The strict level."""
+    adapt: list[str] | None = None
+    """The rewrites of each request's tools that are on."""
     sampling: Json = {}
     """The preset's sampling settings for the gate."""
 

@@ -79,6 +79,7 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
         "reasoning parser": settings.reasoning_parser,
         "tokenizer mode": settings.tokenizer_mode,
         "strict level": settings.strict_level,
+        "adapts": " + ".join(settings.adapt or ()),
         "preset": settings.preset,
     }
     yield "Tool calls", ", ".join(f"{setting} {value}" for setting, value in chosen.items() if value)

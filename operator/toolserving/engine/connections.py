@@ -1,22 +1,7 @@
-"""Makes vLLM close each connection after its reply.
+"""`pod/connections.py` as one file, for a program that gives it to a vLLM of its own. Release 0.1.0 offered these."""
 
-A Service routes connections, not requests. A client that keeps one open, as the OpenAI SDKs do, would stay with an old
-pod through a promotion or a rollback, and vLLM answers such a client with HTTP 500 once it has had SIGTERM. It has no
-flag for this, so each engine pod carries this module, and loads it with `--middleware`.
-"""
+from importlib.resources import files
 
 MODULE = "toolserving_connections"
 ARGS = ["--middleware", f"{MODULE}.CloseAfterReply"]
-SOURCE = """\
-class CloseAfterReply:
-    def __init__(self, app):
-        self.app = app
-
-    async def __call__(self, scope, receive, send):
-        async def closing(message):
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), (b"connection", b"close")]
-            await send(message)
-
-        await self.app(scope, receive, closing)
-"""
+SOURCE = files("toolserving.pod").joinpath("connections.py").read_text(encoding="utf-8")

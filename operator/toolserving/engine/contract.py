@@ -10,6 +10,8 @@ from toolserving.engine.versions import is_newer
 STRICT_LEVEL = "--tool-strict-level"
 # Before this release, VLLM_ENFORCE_STRICT_TOOL_CALLING forced schemas by itself on the few parsers with a grammar.
 CLIENTS_MUST_OPT_IN = "0.24.0rc0"
+# This parser builds its grammar by itself, and does not look at the strict level.
+OWN_GRAMMAR = "mistral"
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,22 @@ def can_force_schemas(version: str, parser: str) -> bool:
     return parser in features.grammars and is_newer(CLIENTS_MUST_OPT_IN, version)
 
 
+def needs_marked_tools(version: str, parser: str) -> bool:
+    """Whether the server holds a call to its schema only if the tool is marked `strict`, and does so then."""
+    if is_newer(CLIENTS_MUST_OPT_IN, version):
+        return False
+    features = releases.features_of(version)
+    return parser == OWN_GRAMMAR or (parser in features.grammars and STRICT_LEVEL not in features.flags)
+
+
 def refusals(
-    version: str, *, parser: str, reasoning_parser: str | None, strict_level: str, nodes: int
+    version: str, *, parser: str, reasoning_parser: str | None, strict_level: str, nodes: int, marks_tools: bool = False
 ) -> list[Finding]:
     if releases.is_beyond_table(version):
         return []
     findings = list(_missing("spec.toolCalling.parser", version, "parser", parser, lambda has: has.parsers))
-    if not findings and strict_level != "auto" and not can_force_schemas(version, parser):
+    by_marks = marks_tools and strict_level == "parameter" and needs_marked_tools(version, parser)
+    if not findings and strict_level != "auto" and not (by_marks or can_force_schemas(version, parser)):
         findings.append(Finding("spec.toolCalling.strictLevel", _cannot_force(version, parser, strict_level)))
     if reasoning_parser:
         field = "spec.toolCalling.reasoningParser"
@@ -62,6 +73,8 @@ def _missing(
 
 def _cannot_force(version: str, parser: str, level: str) -> str:
     relax = "set strictLevel: auto, and the gate will judge the model's calls as they come"
+    if needs_marked_tools(version, parser):
+        relax += ". Schemas also hold here with strictLevel: parameter and markStrict in toolCalling.adapt"
     able = [listed for listed in releases.after(version) if can_force_schemas(listed, parser)]
     if not able:
         return f"`{level}` cannot be kept: vLLM has no grammar to force for the {parser} parser. To go on, {relax}."

@@ -8,9 +8,9 @@ from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec, ToolServing
 from toolserving.api.spec import Spec
 from toolserving.api.status import Revision, Settings
-from toolserving.engine import contract, guard
+from toolserving.engine import adaptations, contract, guard
 from toolserving.engine.presets import preset_for
-from toolserving.workloads import configs, pod, workload
+from toolserving.workloads import configs, middleware, pod, workload
 from toolserving.workloads.meta import digest
 
 
@@ -47,12 +47,15 @@ def settings_for(spec: Spec) -> Settings:
             settings.strict_level = asked.strict_level or preset.strict_level or "parameter"
     if asked.reasoning_parser:
         settings.reasoning_parser = None if asked.reasoning_parser == "none" else asked.reasoning_parser
+    needed = adaptations.needed(engine.version, parser, settings.strict_level)
+    settings.adapt = [*(needed if asked.adapt is None else dict.fromkeys(asked.adapt))]
     findings = contract.refusals(
         engine.version,
         parser=parser,
         reasoning_parser=settings.reasoning_parser,
         strict_level=settings.strict_level,
         nodes=engine.nodes,
+        marks_tools="markStrict" in settings.adapt,
     ) + guard.refusals(engine.version, engine.args, [variable.name for variable in engine.env])
     if findings:
         raise InvalidSpec(*(f"{finding.field}: {finding.message}" for finding in findings))
@@ -65,11 +68,15 @@ def target_for(
     spec, engine = resource.spec, resource.spec.engine
     image = f"{engine.image}:{engine.image_tag}" + (f"@{pins.digest}" if pins.digest else "")
 
+    def look_up(name: str) -> Json | None:
+        return middleware.config_map() if name == middleware.CONFIG_MAP else config_map(name)
+
     def frozen(*, worker: bool) -> tuple[Json, dict[str, Json]]:
-        return configs.freeze(resource, pod.engine_pod(spec, settings, image, pins.commit, worker=worker), config_map)
+        return configs.freeze(resource, pod.engine_pod(spec, settings, image, pins.commit, worker=worker), look_up)
 
     template, copies = frozen(worker=False)
-    name = _hash(spec, pins, [configs.content_of(copy) for copy in copies.values()])
+    contents = map(configs.content_of, copies.values())
+    name = _hash(spec, pins, [content for content in contents if content != middleware.config_map()])
     revision = Revision(
         revision=name,
         version=engine.version,

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
-from toolserving.engine import command, connections, versions
+from toolserving.engine import command, versions
+from toolserving.workloads import middleware
 from toolserving.workloads.merge import merge
 from toolserving.workloads.meta import is_reserved
 
@@ -15,7 +15,6 @@ ENGINE = "engine"
 PORT = 8000
 CACHE = "/cache"
 TEMPLATE = "/chat-template"
-MIDDLEWARE = "/toolserving-middleware"
 # Long enough for every proxy to learn that a pod is going, before vLLM starts to abort new requests.
 PRE_STOP_SECONDS = 10
 NO_PRIVILEGES = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
@@ -30,7 +29,7 @@ def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *
         "name": ENGINE,
         "image": image,
         "command": command.command(_launch(spec, settings, commit), worker),
-        "env": _environment(spec),
+        "env": _environment(spec, settings),
         "volumeMounts": [{"name": volume["name"], "mountPath": path} for path, volume in volumes.items()],
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": NO_PRIVILEGES,
@@ -58,8 +57,8 @@ def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *
     _outlast_loading(engine_of(pod), spec)
     if worker:
         _strip_probes(engine_of(pod))
-    if spec.engine.close_connections:
-        _carry_middleware(pod)
+    if middleware.arguments(spec, settings):
+        middleware.carry(pod, engine_of(pod))
     if spec.engine.gpus:
         # After the merge, which replaces tolerations as a whole.
         toleration = {"key": spec.engine.accelerator, "operator": "Exists", "effect": "NoSchedule"}
@@ -100,14 +99,14 @@ def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launc
         nodes=engine.nodes,
         port=PORT,
         shutdown_timeout=spec.rollout.drain_timeout.seconds,
-        args=engine.args + connections.ARGS if engine.close_connections else engine.args,
+        args=engine.args + middleware.arguments(spec, settings),
     )
     template = spec.tool_calling.chat_template
     return replace(launch, chat_template=f"{TEMPLATE}/{template.key}") if template else launch
 
 
-def _environment(spec: Spec) -> list[Json]:
-    ours = [{"name": name, "value": value} for name, value in command.ENV.items()]
+def _environment(spec: Spec, settings: Settings) -> list[Json]:
+    ours = [{"name": name, "value": value} for name, value in (command.ENV | middleware.environment(settings)).items()]
     for name, secret in (("HF_TOKEN", spec.model.token_secret_ref), ("VLLM_API_KEY", spec.api_key_secret_ref)):
         if secret:
             ours.append(secret_variable(name, secret.name, secret.key))
@@ -153,22 +152,6 @@ def _serving(spec: Spec) -> Json:
         "readinessProbe": probe(5, 3),
         "livenessProbe": probe(10, 6),
     }
-
-
-def _carry_middleware(pod: Json) -> None:
-    """In an annotation, so that it is part of the revision's record and needs no object of its own."""
-    annotation, engine = f"{names.GROUP}/middleware", engine_of(pod)
-    field = {"fieldPath": f"metadata.annotations['{annotation}']"}
-    source = {"items": [{"path": f"{connections.MODULE}.py", "fieldRef": field}]}
-    pod.setdefault("metadata", {}).setdefault("annotations", {})[annotation] = connections.SOURCE
-    pod["spec"].setdefault("volumes", []).append({"name": "toolserving-middleware", "downwardAPI": source})
-    mount = {"name": "toolserving-middleware", "mountPath": MIDDLEWARE, "readOnly": True}
-    engine.setdefault("volumeMounts", []).append(mount)
-    given: Json = next((variable for variable in engine["env"] if variable["name"] == "PYTHONPATH"), {})
-    if "valueFrom" in given:
-        raise InvalidSpec("spec.engine.env: give PYTHONPATH as a value, or set engine.closeConnections to false")
-    path = f"{given['value']}:{MIDDLEWARE}" if given.get("value") else MIDDLEWARE
-    engine["env"] = [*(item for item in engine["env"] if item is not given), {"name": "PYTHONPATH", "value": path}]
 
 
 def _strip_probes(engine: Json) -> None:

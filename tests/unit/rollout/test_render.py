@@ -92,8 +92,9 @@ def test_no_gpus_asks_for_none():
 def test_a_users_python_path_is_kept_beside_the_middleware():
     env = pod(engine={"env": [{"name": "PYTHONPATH", "value": "/plugins"}]})["containers"][0]["env"]
 
-    assert [item["value"] for item in env if item["name"] == "PYTHONPATH"] == ["/plugins:/toolserving-middleware"]
-    assert "middleware" not in json.dumps(pod(engine={"closeConnections": False}))
+    paths = [item["value"] for item in env if item["name"] == "PYTHONPATH"]
+    assert paths == ["/plugins:/toolserving-middleware/toolserving.zip"]
+    assert "middleware" not in json.dumps(pod(engine={"closeConnections": False}, toolCalling={"adapt": []}))
 
 
 def test_the_gates_command_line_keeps_a_users_text_as_text():
@@ -136,7 +137,7 @@ def test_a_pod_template_is_merged_as_kubectl_merges_it(patch):
     [
         ({"engine": {"version": "latest"}}, "spec.engine: version must be exact"),
         ({"engine": {"version": 0.31}}, "spec.engine.version: should be a string"),
-        ({"engine": {"version": "0.28.0"}}, "spec.toolCalling.strictLevel"),
+        ({"engine": {"version": "0.20.0"}}, "spec.toolCalling.strictLevel"),
         ({"engine": {"args": ["--tool-st=auto"]}}, "spec.engine.args"),
         ({"engine": {"gpu": 1}}, "spec.engine.gpu: unknown field"),
         ({"model": {"name": "who/knows"}}, "spec.toolCalling.parser"),

@@ -1,0 +1,8 @@
+"""What runs inside the engine's pod, as ASGI middleware of vLLM's own server.
+
+connections.py   closes each connection after its reply
+adapting/        rewrites a request's tools, to work around defects of vLLM
+
+`workloads/middleware.py` packs this package and `judge/` into each revision. So both may import only each other, by
+relative paths, and what every vLLM image has: Python 3.10, msgspec, jsonschema, regex and prometheus_client.
+"""

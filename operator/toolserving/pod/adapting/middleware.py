@@ -1,0 +1,41 @@
+"""The middleware. Whatever it cannot read or adapt reaches vLLM unchanged, and gets vLLM's own answer."""
+
+import os
+from contextlib import suppress
+
+from ..asgi import App, Receive, Scope, Send, giving, read_body, with_header
+from .reply import Restoring
+from .request import Api, adapt, applies
+
+#: The adaptations that are on, separated by commas.
+VARIABLE = "TOOLSERVING_ADAPT"
+MOST_BODY_SIZE = 64 << 20
+
+# Those that count or show a prompt are here so that they speak of the prompt that the model gets.
+_PATHS: dict[str, Api] = {
+    "/v1/chat/completions": "chat",
+    "/tokenize": "chat",
+    "/v1/responses": "responses",
+    "/v1/messages": "messages",
+    "/v1/messages/count_tokens": "messages",
+}
+
+
+class AdaptTools:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.adaptations = frozenset(filter(None, os.environ.get(VARIABLE, "").split(",")))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        api = _PATHS.get(scope["path"].removeprefix(scope.get("root_path", ""))) if "method" in scope else None
+        if api and applies(api, self.adaptations):
+            body, again = await read_body(receive, MOST_BODY_SIZE)
+            adapted = None
+            with suppress(Exception):
+                adapted = adapt(api, body, self.adaptations) if body else None
+            if adapted:
+                # In place, for the middleware around this one may look at what the router adds to the scope.
+                scope["headers"] = with_header(scope["headers"], b"content-length", b"%d" % len(adapted.body))
+                send = Restoring(send, adapted) if api == "responses" else send
+            receive = giving(adapted.body, receive) if adapted else again
+        await self.app(scope, receive, send)

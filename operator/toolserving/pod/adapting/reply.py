@@ -1,0 +1,59 @@
+"""Gives a reply of the Responses API the client's own tools and names back. The other APIs' replies need nothing."""
+
+from contextlib import suppress
+
+import msgspec
+
+from ..asgi import Message, Send, header, with_header
+from . import namespaces
+from .request import Adapted
+
+
+class Restoring:
+    """A `send` that passes a stream on line by line, and any other reply once it is whole."""
+
+    def __init__(self, send: Send, adapted: Adapted) -> None:
+        self._send, self._adapted = send, adapted
+        self._start: Message | None = None
+        self._held = bytearray()
+
+    async def __call__(self, message: Message) -> None:
+        if message["type"] == "http.response.body":
+            self._held += message.get("body", b"")
+            await (self._whole(self._start, message) if self._start else self._lines(message))
+        elif message["type"] == "http.response.start" and not _is_stream(message):
+            self._start = message
+        else:
+            await self._send(message)
+
+    async def _whole(self, start: Message, message: Message) -> None:
+        if not message.get("more_body"):
+            body = self._restored(bytes(self._held))
+            headers = with_header(start.get("headers", ()), b"content-length", b"%d" % len(body))
+            await self._send({**start, "headers": headers})
+            await self._send({**message, "body": body})
+
+    async def _lines(self, message: Message) -> None:
+        end = self._held.rfind(b"\n") + 1 if message.get("more_body") else len(self._held)
+        lines = bytes(self._held[:end]).split(b"\n")
+        del self._held[:end]
+        restored = (b"data: " + self._restored(line[6:]) if line.startswith(b"data: ") else line for line in lines)
+        await self._send({**message, "body": b"\n".join(restored)})
+
+    def _restored(self, text: bytes) -> bytes:
+        # Most events are a token each, and are not worth decoding.
+        if b'"name"' not in text and b'"tools"' not in text:
+            return text
+        with suppress(Exception):
+            event = msgspec.json.decode(text)
+            response = event.get("response", event)
+            for part in (event, event.get("item") or {}, *(response.get("output") or ())):
+                namespaces.restore(part, self._adapted.names)
+            response |= {key: sent for key, sent in self._adapted.sent.items() if key in response}
+            # The client's own JSON may have had line breaks, which would end an event.
+            return msgspec.json.format(msgspec.json.encode(event), indent=-1)
+        return text
+
+
+def _is_stream(start: Message) -> bool:
+    return header(start.get("headers", ()), b"content-type").startswith(b"text/event-stream")

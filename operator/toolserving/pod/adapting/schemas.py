@@ -1,0 +1,108 @@
+"""Rewrites of one tool's parameters. Each gives a new schema, and depends on nothing but the old one."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+Schema = dict[str, Any]
+
+#: How many times its own size a schema may gain by having its references written out. The model reads all of it.
+MOST_GROWTH = 8
+#: vLLM refuses JSON that is nested 64 deep, and each subschema takes up to two levels.
+MOST_DEPTH = 30
+
+_DEFINITIONS = ("$defs", "definitions")
+_HOLD_NAMED = frozenset({"properties", "patternProperties", "dependentSchemas", *_DEFINITIONS})
+_HOLD_UNNAMED = frozenset(
+    {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "anyOf", "oneOf", "allOf", "not"}
+    | {"additionalProperties", "unevaluatedProperties", "propertyNames", "if", "then", "else"}
+)
+_ANNOTATIONS = frozenset({"title", "description", "default", "examples", "deprecated"})
+_LENGTHS = ("minLength", "maxLength")
+
+
+class _CannotInline(Exception):
+    pass
+
+
+def inline_refs(root: Schema) -> Schema:
+    """Writes out each `$ref`. A schema that is recursive, would explode, or points outside itself is left alone."""
+    room, found = MOST_GROWTH * len(msgspec.json.encode(root)), False
+
+    def written_out(schema: Schema, depth: int) -> Schema:
+        nonlocal room, found
+        # A recursive schema ends here too, as it runs out of depth or of room.
+        if depth > MOST_DEPTH or room < 0 or "$dynamicRef" in schema or (depth and "$id" in schema):
+            raise _CannotInline
+        own = {key: value for key, value in schema.items() if key not in ("$ref", *_DEFINITIONS)}
+        own = _with_subschemas(own, lambda subschema: written_out(subschema, depth + 1))
+        if "$ref" not in schema:
+            return own
+        target, found = _resolve(root, schema["$ref"]), True
+        room -= len(msgspec.json.encode(target))
+        target = written_out(target, depth + 1)
+        # What stands beside a reference describes this use of it. Where both constrain, the grammar obeys the target.
+        return target | {key: value for key, value in own.items() if key in _ANNOTATIONS or key not in target}
+
+    try:
+        inlined = written_out(root, 0)
+    except _CannotInline:
+        return root
+    return inlined if found else root
+
+
+def free_text(schema: Schema) -> Schema:
+    """Moves a string's length limits into its description, since the grammar allows no escape in a limited string.
+
+    A string of one fixed length is a code, and one with a pattern or a list of values is not free. Those keep theirs.
+    """
+    schema = _with_subschemas(schema, free_text)
+    shortest, longest = (schema.get(key) for key in _LENGTHS)
+    if shortest == longest or schema.keys() & {"pattern", "enum", "const"}:
+        return schema
+    limits = [f"at least {shortest}"] * bool(shortest and shortest > 1) + [f"at most {longest}"] * (longest is not None)
+    said = f"Length: {' and '.join(limits)} characters." if limits else "Not empty." * bool(shortest)
+    freed = {key: value for key, value in schema.items() if key not in _LENGTHS}
+    return freed | {"description": f"{schema.get('description') or ''} {said}".strip()} if said else freed
+
+
+def required_first(schema: Schema) -> Schema:
+    """The grammar takes keys in the schema's order only, and a model tends to write the required ones first."""
+    schema = _with_subschemas(schema, required_first)
+    properties, required = schema.get("properties"), schema.get("required")
+    if not (isinstance(properties, dict) and isinstance(required, list)):
+        return schema
+    first = set(required)
+    return schema | {"properties": dict(sorted(properties.items(), key=lambda item: item[0] not in first))}
+
+
+def _with_subschemas(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
+    """Goes by keyword, so that a property named `$ref`, or a default that looks like a schema, stays as it is."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, list):
+            return [changed(item) for item in value]
+        return change(value) if isinstance(value, dict) else value
+
+    def under(keyword: str, value: Any) -> Any:
+        if keyword in _HOLD_NAMED and isinstance(value, dict):
+            return {name: changed(item) for name, item in value.items()}
+        return changed(value) if keyword in _HOLD_UNNAMED else value
+
+    return {keyword: under(keyword, value) for keyword, value in schema.items()}
+
+
+def _resolve(root: Schema, reference: object) -> Schema:
+    if not isinstance(reference, str) or not reference.startswith("#/"):
+        raise _CannotInline
+    node: Any = root
+    try:
+        for step in unquote(reference).split("/")[1:]:
+            node = node[int(step) if isinstance(node, list) else step.replace("~1", "/").replace("~0", "~")]
+    except (LookupError, TypeError, ValueError):
+        raise _CannotInline from None
+    if not isinstance(node, dict):
+        raise _CannotInline
+    return node

@@ -1,0 +1,76 @@
+"""Carries `pod/` into the engine's pod, as a zip on Python's path.
+
+The zip is in a ConfigMap that is frozen with the revision. So a pod needs no second image, and a new operator changes
+nothing in a pod that was verified.
+"""
+
+import base64
+import io
+import zipfile
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+from toolserving.api.base import Json
+from toolserving.api.spec import Spec
+from toolserving.api.status import Settings
+from toolserving.pod.adapting.middleware import VARIABLE, AdaptTools
+from toolserving.pod.connections import CloseAfterReply
+
+NAME = "toolserving-middleware"
+#: Stands for the zip's ConfigMap until the pod is frozen. No ConfigMap of a user can have this name.
+CONFIG_MAP = f"({NAME})"
+ZIP = "toolserving.zip"
+#: The package's name in the pod, where it must not hide a `toolserving` that the image has.
+PACKAGE = "toolserving_pod"
+_PACKED = ("pod",)
+
+
+def arguments(spec: Spec, settings: Settings) -> list[str]:
+    """For vLLM's command line. The last is the outermost."""
+    used = {AdaptTools: settings.adapt, CloseAfterReply: spec.engine.close_connections}
+    paths = (f"{kind.__module__}.{kind.__name__}" for kind, is_used in used.items() if is_used)
+    return [word for path in paths for word in ("--middleware", path.replace("toolserving", PACKAGE, 1))]
+
+
+def environment(settings: Settings) -> dict[str, str]:
+    return {VARIABLE: ",".join(settings.adapt)} if settings.adapt else {}
+
+
+def carry(pod: Json, engine: Json) -> None:
+    """After `podTemplate` is merged, since a user's PYTHONPATH may come from there."""
+    pod["spec"].setdefault("volumes", []).append({"name": NAME, "configMap": {"name": CONFIG_MAP}})
+    engine.setdefault("volumeMounts", []).append({"name": NAME, "mountPath": f"/{NAME}", "readOnly": True})
+    given: Json = next((variable for variable in engine["env"] if variable["name"] == "PYTHONPATH"), {})
+    others = [variable for variable in engine["env"] if variable is not given]
+    path = [given["value"]] if given.get("value") else []
+    if "valueFrom" in given:
+        others.append(given | {"name": "GIVEN_PYTHONPATH"})
+        path = ["$(GIVEN_PYTHONPATH)"]
+    engine["env"] = [*others, {"name": "PYTHONPATH", "value": ":".join([*path, f"/{NAME}/{ZIP}"])}]
+
+
+@cache
+def config_map() -> Json:
+    return {"binaryData": {ZIP: base64.b64encode(archive()).decode()}}
+
+
+def archive() -> bytes:
+    """The same source gives the same bytes."""
+    sources = {f"{PACKAGE}/__init__.py": ""}
+    for package in _PACKED:
+        sources |= _sources(files("toolserving") / package, f"{PACKAGE}/{package}")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as zipped:
+        for path, source in sorted(sources.items()):
+            zipped.writestr(zipfile.ZipInfo(path), source, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _sources(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _sources(entry, f"{path}/{entry.name}")
+        elif entry.name.endswith(".py"):
+            yield f"{path}/{entry.name}", entry.read_text(encoding="utf-8")
