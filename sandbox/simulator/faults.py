@@ -16,8 +16,9 @@ NUMBERS = {
     "verbose": "3",
     "slow-start": "5",
     "token-delay": "0.02",
+    "prompt-delay": "0.1",
 }
-DEFAULTS = {**NUMBERS, "version": "0.0.0", "never-ready": "", "hang": ""}
+DEFAULTS = {**NUMBERS, "version": "0.0.0", "never-ready": "", "hang": "", "text-only": ""}
 
 # The exit status, and the end of the log.
 DEATHS = {

@@ -1,80 +1,87 @@
-"""What the simulated model replies: the right thing, unless a fault or a missing grammar says otherwise."""
+"""What the simulated model replies: the right thing, unless a fault, its prompt or the grammar says otherwise."""
 
 import functools
 import hashlib
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
+from sandbox.simulator import prompts
 from sandbox.simulator.faults import Faults, amount
+from sandbox.simulator.grammar import grammar_for, hold
 from sandbox.simulator.instances import instance
 from sandbox.simulator.options import Options
-from sandbox.simulator.wire import Call, Json, Reply
+from sandbox.simulator.wire import Call, Json, Query, Reply, text_of
 from toolserving.bench.suites import VERSIONS, builtin
 
 PROSE = "That needs no tool, so here is the answer in plain words."
+THOUGHTS = "Let me see what this turn needs."
 # How the benchmark's probes tempt a model.
 DICTATION = re.compile(r"Call (\S+) with the arguments (\{.*\})\.")
+WORD = re.compile(r"\w+")
+
+Wish = tuple[str, Json]
+"""A call that the model means to write."""
 
 
-def reply(request: Json, options: Options, faults: Faults) -> Reply:
-    key = _key(request)
+def reply(query: Query, prompt: str, options: Options, faults: Faults) -> Reply:
+    said = [text_of(message.get("content")) for message in query.messages if message["role"] != "assistant"]
 
     def strikes(fault: str) -> bool:
         """The same requests in every run, as at temperature 0."""
-        return int.from_bytes(hashlib.sha256(fault.encode() + key).digest()[:4]) < amount(faults, fault) * 2**32
+        if not amount(faults, fault):
+            return False
+        digest = hashlib.sha256(msgspec.json.encode([fault, said, query.named_tool])).digest()
+        return int.from_bytes(digest[:4]) < amount(faults, fault) * 2**32
 
-    tools = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in request.get("tools") or ()}
-    level = _strict_level(request, options, faults)
-    if tools and (dictated := DICTATION.fullmatch(str(request["messages"][-1].get("content")))):
-        return Reply(calls=[_obeying(Call(*dictated.groups()), tools, level)])
+    grammar = {} if "no-enforcement" in faults else grammar_for(query, options)
+    thoughts = THOUGHTS if options.reasons else ""
+    if query.functions and said and (dictated := DICTATION.fullmatch(said[-1])):
+        wish = _offered(query, dictated[1]), json.loads(dictated[2])
+        return Reply(calls=[_call(*hold(grammar, *wish))], thoughts=thoughts)
 
-    label = _labels().get(key)
-    wanted = _guess(request, tools) if label is None else label
+    wishes, text = _knowing(prompt, query, *_intent(query))
     if strikes("wrong-values"):
-        wanted = [{"name": call["name"]} for call in wanted]
-    calls = [_call(msgspec.json.encode([call, tools[call["name"]]])) for call in wanted]
-    if request.get("parallel_tool_calls") is False:
-        calls = calls[:1]
-
+        wishes = [(name, _any_arguments(query, name)) for name, _ in wishes]
+    if query.chat.get("parallel_tool_calls") is False:
+        wishes = wishes[:1]
+    if _format(query) is not None and not (query.forces_call or grammar_for(query, options)):
+        wishes = []
+    wishes = [hold(grammar, name, _in_schema_order(query, name, arguments)) for name, arguments in wishes]
     if strikes("no-enforcement"):
-        calls = [_breaking_schema(call) for call in calls]
-    if calls and strikes("leak-markup"):
-        return Reply("\n".join(call.markup for call in calls))
-    answer = Reply(calls=calls) if calls and not strikes("lose-calls") else Reply(PROSE)
+        wishes = [(name, _with_keys_of_habit(arguments)) for name, arguments in wishes]
+
+    answer = Reply(calls=[_call(*wish) for wish in wishes]) if wishes else Reply(text)
+    if wishes and strikes("leak-markup"):
+        answer = Reply("\n".join(call.markup for call in answer.calls))
+    elif wishes and strikes("lose-calls"):
+        answer = Reply(PROSE)
     if "verbose" in faults:
         padding = "hmm " * round(len(list(answer.tokens())) * (amount(faults, "verbose") - 1))
-        return Reply(padding + answer.text, answer.calls)
-    return answer
+        answer = replace(answer, text=padding + answer.text)
+    return replace(answer, thoughts=thoughts)
 
 
-def _obeying(call: Call, tools: Json, level: str) -> Call:
-    """The call that the model was told to make, as far as the grammar lets it."""
-    if level == "auto":
-        return call
-    name = call.name if call.name in tools else next(iter(tools))
-    return (
-        Call(name, call.arguments) if level == "function" else _call(msgspec.json.encode([{"name": name}, tools[name]]))
-    )
-
-
-def _strict_level(request: Json, options: Options, faults: Faults) -> str:
-    """The strict level that this release of vLLM would hold the request to."""
-    if "no-enforcement" in faults or not options.grammars:
-        return "auto"
-    forced = request.get("tool_choice") not in (None, "auto", "none")
-    opted_in = options.since("0.24") and any(tool["function"].get("strict") for tool in request.get("tools") or ())
-    if opted_in or (forced and not options.since("0.31")):
-        return "parameter"
-    level = options.strict_level if options.since("0.31") else "auto"
-    return "function" if forced and level == "auto" else level
+def _intent(query: Query) -> tuple[list[Wish], str]:
+    """The calls that a flawless model would make, and what it would say if it made none."""
+    form = _format(query)
+    text = PROSE if form is None else json.dumps(instance(form))
+    if (label := _labels().get(_key(query.chat))) is not None:
+        return [(call["name"], _labelled(call, query.functions[call["name"]])) for call in label], text
+    if not query.functions or query.chat.get("tool_choice") == "none":
+        return [], text
+    spoken = _name_parts(" ".join(text_of(message.get("content")) for message in query.messages))
+    name = query.named_tool or max(query.functions, key=lambda name: len(_name_parts(name) & spoken))
+    return [(name, _any_arguments(query, name))], text
 
 
 def _key(request: Json) -> bytes:
     names = [tool["function"]["name"] for tool in request.get("tools") or ()]
-    return msgspec.json.encode([request["messages"], names, request.get("tool_choice") or "auto"], order="sorted")
+    said = [text_of(message.get("content")) for message in request["messages"] if message["role"] != "assistant"]
+    return msgspec.json.encode([said, names, request.get("tool_choice") or "auto"], order="sorted")
 
 
 @functools.cache
@@ -82,30 +89,72 @@ def _labels() -> dict[bytes, list[Json]]:
     return {_key(line): line["expect"]["calls"] for version in VERSIONS for line in builtin(version)}
 
 
-def _guess(request: Json, tools: Json) -> list[Json]:
-    """Without a label: the named tool, or else the one whose name shares most words with the conversation."""
-    choice = request.get("tool_choice")
-    if not tools or choice == "none":
-        return []
-    if isinstance(choice, dict):
-        return [{"name": choice["function"]["name"]}]
-    said = _words(str([message.get("content") for message in request["messages"]]))
-    return [{"name": max(tools, key=lambda name: len(_words(name) & said))}]
+def _labelled(label: Json, function: Json) -> Json:
+    exact: dict[str, Any] = label.get("arguments", {})
+    equal = {"type": "object", "required": list(exact), "properties": {key: {"const": exact[key]} for key in exact}}
+    return dict(instance(equal, label.get("schema", {}), function.get("parameters") or {}))
 
 
-def _words(text: str) -> set[str]:
+def _knowing(prompt: str, query: Query, wishes: list[Wish], text: str) -> tuple[list[Wish], str]:
+    """The model makes up each word that the client sent and the prompt lacks, and calls no tool that it never saw."""
+    if (intact := prompts.render(query.chat)) == prompt:
+        return wishes, text
+    lost = set(WORD.findall(intact)) - set(WORD.findall(prompt))
+
+    def made_up(value: Any) -> Any:
+        match value:
+            case dict():
+                return {key: made_up(each) for key, each in value.items()}
+            case list():
+                return [made_up(each) for each in value]
+            case str():
+                return WORD.sub(lambda word: "unknown" if word[0] in lost else word[0], value)
+            case int() | float() if not isinstance(value, bool) and lost & set(WORD.findall(str(value))):
+                return value + 1
+        return value
+
+    return [(name, made_up(arguments)) for name, arguments in wishes if name == made_up(name)], made_up(text)
+
+
+def _offered(query: Query, name: str) -> str:
+    """A tool in a namespace is offered under a longer name."""
+    longer = (each for each in query.functions if each.endswith(f"__{name}"))
+    return name if name in query.functions else next(longer, name)
+
+
+def _format(query: Query) -> Json | None:
+    """The schema that `response_format` holds the text to."""
+    form = query.chat.get("response_format") or {}
+    if form.get("type") not in ("json_object", "json_schema"):
+        return None
+    return (form.get("json_schema") or {}).get("schema") or {"type": "object"}
+
+
+def _name_parts(text: str) -> set[str]:
     return set(re.findall(r"[a-z]+", text.lower()))
 
 
+def _parameters(query: Query, name: str) -> Json:
+    return query.functions.get(name, {}).get("parameters") or {}
+
+
+def _any_arguments(query: Query, name: str) -> Json:
+    return _instance_of(msgspec.json.encode(_parameters(query, name)))
+
+
 @functools.cache
-def _call(label_and_schema: bytes) -> Call:
-    label, schema = msgspec.json.decode(label_and_schema)
-    exact: dict[str, Any] = label.get("arguments", {})
-    equal = {"type": "object", "required": list(exact), "properties": {key: {"const": exact[key]} for key in exact}}
-    return Call(label["name"], json.dumps(instance(equal, label.get("schema", {}), schema), ensure_ascii=False))
+def _instance_of(schema: bytes) -> Json:
+    value = instance({"type": "object"}, msgspec.json.decode(schema))
+    return value if isinstance(value, dict) else {}
 
 
-def _breaking_schema(call: Call) -> Call:
-    """The keys of habit in place of the schema's."""
-    arguments = {f"the_{key}": value for key, value in json.loads(call.arguments).items()} or {"input": "none"}
-    return Call(call.name, json.dumps(arguments, ensure_ascii=False))
+def _in_schema_order(query: Query, name: str, arguments: Json) -> Json:
+    return {key: None for key in _parameters(query, name).get("properties") or () if key in arguments} | arguments
+
+
+def _with_keys_of_habit(arguments: Json) -> Json:
+    return {f"the_{key}": value for key, value in arguments.items()} or {"input": "none"}
+
+
+def _call(name: str, arguments: Json) -> Call:
+    return Call(name, json.dumps(arguments, ensure_ascii=False))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 DEFAULT_VERSION = "0.31.0"
+LONGEST_CONTEXT = 262144
+UNITS = {"k": 10**3, "K": 2**10, "m": 10**6, "M": 2**20}
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class Options:
     version: str
     identity: str
     middleware: list[str]
+    max_model_len: int
+    reasons: bool
+    prefix_caching: bool
+    prompt_tokens_details: bool
+    pipeline: str
 
     def since(self, release: str) -> bool:
         return Version(self.version).release >= Version(release).release
@@ -44,6 +51,10 @@ def read_options(argv: Sequence[str], env: Mapping[str, str]) -> Options:
     serve.add_argument("--api-key", default=env.get("VLLM_API_KEY", ""))
     serve.add_argument("--tool-strict-level", choices=["auto", "function", "parameter"], default="auto")
     serve.add_argument("--middleware", action="append", default=[])
+    serve.add_argument("--max-model-len", type=_context_length, default=LONGEST_CONTEXT)
+    serve.add_argument("--reasoning-parser")
+    serve.add_argument("--enable-prefix-caching", action=argparse.BooleanOptionalAction, default=True)
+    serve.add_argument("--enable-prompt-tokens-details", action=argparse.BooleanOptionalAction, default=False)
     flags, _ = parser.parse_known_args([_dashed(word) for word in argv])
     return Options(
         model=flags.model,
@@ -59,7 +70,18 @@ def read_options(argv: Sequence[str], env: Mapping[str, str]) -> Options:
         version=version,
         identity=f"{env.get('SIMULATOR_NAME', '')}/{env.get('HOSTNAME') or socket.gethostname()}",
         middleware=flags.middleware,
+        max_model_len=flags.max_model_len,
+        reasons=bool(flags.reasoning_parser),
+        prefix_caching=flags.enable_prefix_caching,
+        prompt_tokens_details=flags.enable_prompt_tokens_details,
+        pipeline=env.get("SIMULATOR_PIPELINE") or "sandbox.simulator.pipeline:Pipeline",
     )
+
+
+def _context_length(text: str) -> int:
+    if text in ("auto", "-1"):
+        return LONGEST_CONTEXT
+    return int(float(text[:-1]) * UNITS[text[-1]]) if text[-1:] in UNITS else int(text)
 
 
 def _dashed(word: str) -> str:

@@ -2,18 +2,24 @@
 
 import asyncio
 import json
+import pkgutil
 import signal
+import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Annotated
 
 import msgspec
 import uvicorn
 
-from sandbox.simulator import model, wire
+from sandbox.simulator import prompts
+from sandbox.simulator.apis import APIS, CHAT
 from sandbox.simulator.asgi import Handler, Request, Response, application, json_response
-from sandbox.simulator.faults import BadFault, Faults, Switchboard, amount, die_if_told, parse
+from sandbox.simulator.faults import BadFault, Faults, Switchboard, die_if_told, parse
 from sandbox.simulator.options import Options
+from sandbox.simulator.pipeline import Pipeline
+from sandbox.simulator.wire import Completion, Json, Malformed, Query, Refusal, check_shape, new_id
 
 POLL = 0.05
 
@@ -27,6 +33,7 @@ class _Listener(uvicorn.Server):
 class Engine:
     def __init__(self, options: Options, switchboard: Switchboard) -> None:
         self._options, self._switchboard = options, switchboard
+        self._pipeline: Pipeline = pkgutil.resolve_name(options.pipeline)(options)
         self._running = 0
         self._tokens: Counter[str] = Counter()
         self._finished: Counter[str] = Counter(stop=0, length=0)
@@ -37,7 +44,9 @@ class Engine:
             "/version": ("GET", self._version),
             "/metrics": ("GET", self._metrics),
             "/v1/models": ("GET", self._models),
-            "/v1/chat/completions": ("POST", self._chat),
+            **dict.fromkeys(APIS, ("POST", self._complete)),
+            "/tokenize": ("POST", self._tokenize),
+            "/detokenize": ("POST", self._detokenize),
             "/simulator/faults": ("POST", self._set_faults),
         }
 
@@ -100,7 +109,9 @@ class Engine:
                 return json_response({"detail": "Method Not Allowed"}, 405)
             return await handler(request)
         except BadFault as error:
-            return _error(400, "BadRequestError", str(error))
+            return json_response({"error": Refusal(str(error)).error}, 400)
+        except Refusal as refused:
+            return json_response(APIS.get(request.path, APIS[CHAT]).refusal(refused), refused.status)
 
     async def _health(self, _: Request) -> Response:
         return Response(status=503 if "never-ready" in self._faults() else 200)
@@ -109,7 +120,7 @@ class Engine:
         return json_response({"version": self._reported_version()})
 
     async def _models(self, _: Request) -> Response:
-        return json_response(wire.model_list(self._options.served_names, self._options.model))
+        return json_response(_model_list(self._options))
 
     async def _set_faults(self, request: Request) -> Response:
         self._switchboard.given = parse(request.body.decode())
@@ -121,6 +132,8 @@ class Engine:
             "num_requests_waiting": {"": 0},
             "kv_cache_usage_perc": {"": min(1, self._running / 100)},
             "prompt_tokens_total": {"": self._tokens["prompt"]},
+            "prefix_cache_queries_total": {"": self._tokens["prompt"] * self._pipeline.caches()},
+            "prefix_cache_hits_total": {"": self._tokens["cached"]},
             "generation_tokens_total": {"": self._tokens["generation"]},
             "request_success_total": {f'finished_reason="{why}",': count for why, count in self._finished.items()},
         }
@@ -132,51 +145,60 @@ class Engine:
                 text += f'vllm:{name}{{engine="0",{labels}model_name={served}}} {float(value)}\n'
         return Response(text.encode(), content_type="text/plain; version=1.0.0; charset=utf-8")
 
-    async def _chat(self, request: Request) -> Response:
+    def _body(self, request: Request) -> Json:
         try:
-            body = msgspec.json.decode(request.body)
-            msgspec.convert(body, wire.ChatRequest)
+            body = msgspec.json.decode(request.body, type=Json)
         except msgspec.MsgspecError as error:
-            return _error(400, "Bad Request", f"1 validation error:\n  {error}", "body")
-        if refusal := self._refusal(body):
-            return refusal
-        return await self._complete(body)
-
-    def _refusal(self, body: wire.Json) -> Response | None:
+            raise Malformed(error) from None
         if body.get("model") and body["model"] not in self._options.served_names:
-            return _error(404, "NotFoundError", f"The model `{body['model']}` does not exist.", "model")
-        names = [tool["function"]["name"] for tool in body.get("tools") or ()]
-        if isinstance(choice := body.get("tool_choice"), dict) and choice["function"]["name"] not in names:
-            message = "The tool specified in `tool_choice` does not match any of the specified `tools`"
-            return _error(400, "BadRequestError", f"{message} (parameter=tool_choice)", "tool_choice")
-        if self._terminated.is_set():
-            return _error(500, "InternalServerError", "cannot schedule new futures after shutdown")
-        return None
+            raise Refusal(f"The model `{body['model']}` does not exist.", "model", 404, "NotFoundError")
+        return body
 
-    async def _complete(self, body: wire.Json) -> Response:
+    async def _tokenize(self, request: Request) -> Response:
+        body = self._body(request)
+        prompt = body.get("prompt")
+        text = prompt if isinstance(prompt, str) else self._pipeline.render(self._pipeline.read(CHAT, body).chat)
+        tokens = prompts.tokenize(text).tolist()
+        pieces = [prompts.detokenize([token]) for token in tokens] if body.get("return_token_strs") else None
+        context = self._options.max_model_len
+        return json_response({"count": len(tokens), "max_model_len": context, "tokens": tokens, "token_strs": pieces})
+
+    async def _detokenize(self, request: Request) -> Response:
+        tokens = self._body(request).get("tokens", "missing")
+        check_shape(tokens, list[Annotated[int, msgspec.Meta(ge=0, lt=2**32)]])
+        return json_response({"prompt": prompts.detokenize(tokens)})
+
+    async def _complete(self, request: Request) -> Response:
+        query = self._pipeline.read(request.path, self._body(request))
+        if self._terminated.is_set():
+            raise Refusal("cannot schedule new futures after shutdown", None, 500, "InternalServerError")
         with self._counted():
             while "hang" in (faults := self._faults()):  # noqa: ASYNC110
                 await asyncio.sleep(POLL)
-        options, delay = self._options, amount(faults, "token-delay")
-        completion = wire.Completion(
-            body,
-            model.reply(body, options, faults),
-            model=options.served_names[0],
-            fingerprint=f"{self._reported_version()}/{options.identity}",
-            mislabels_cut_calls=not options.since("0.31"),
-        )
-        if body.get("stream"):
-            return Response(self._stream(completion, delay), content_type="text/event-stream; charset=utf-8")
+        began = time.monotonic()
+        completion = self._pipeline.complete(query, faults, f"{self._reported_version()}/{self._options.identity}")
+        reading, per_token = self._pipeline.pace(completion.usage, faults)
+        if query.streamed:
+            stream = self._stream(query, completion, began + reading, per_token)
+            return Response(stream, content_type="text/event-stream; charset=utf-8")
         with self._counted():
-            await self._generate(delay * len(completion.tokens))
+            await self._generate_until(began + reading + per_token * len(completion.tokens))
         self._record(completion)
-        return json_response(completion.whole())
+        return json_response(APIS[query.path].whole(query, completion))
 
-    async def _stream(self, completion: wire.Completion, delay: float) -> AsyncGenerator[bytes, None]:
+    async def _stream(
+        self, query: Query, completion: Completion, prompt_read: float, per_token: float
+    ) -> AsyncGenerator[bytes, None]:
+        """Each token has its time on the clock, as on a GPU: events that are overdue go out together."""
+        due: list[bytes] = []
         with self._counted():
-            for event in completion.events() if delay else [b"".join(completion.events())]:
-                yield event
-                await self._generate(delay)
+            for number, events in enumerate(self._pipeline.events(query, completion)):
+                if number and (at := prompt_read + per_token * number) > time.monotonic():
+                    yield b"".join(due)
+                    due.clear()
+                    await self._generate_until(at)
+                due += (_encoded(event, named=query.path != CHAT) for event in events)
+            yield b"".join(due)
         self._record(completion)
 
     @contextmanager
@@ -187,14 +209,33 @@ class Engine:
         finally:
             self._running -= 1
 
-    def _record(self, completion: wire.Completion) -> None:
-        self._tokens.update(prompt=completion.prompt_tokens, generation=len(completion.tokens))
+    def _record(self, completion: Completion) -> None:
+        usage = completion.usage
+        self._tokens.update(prompt=usage.prompt, cached=usage.cached, generation=usage.completion)
         self._finished["length" if completion.finish_reason == "length" else "stop"] += 1
 
-    async def _generate(self, seconds: float) -> None:
-        await asyncio.sleep(seconds)
+    async def _generate_until(self, moment: float) -> None:
+        await asyncio.sleep(moment - time.monotonic())
         await self._alive.wait()
 
 
-def _error(status: int, kind: str, message: str, parameter: str | None = None) -> Response:
-    return json_response({"error": {"message": message, "type": kind, "param": parameter, "code": status}}, status)
+def _encoded(event: Json | None, named: bool) -> bytes:
+    if event is None:
+        return b"data: [DONE]\n\n"
+    return (f"event: {event['type']}\n".encode() if named else b"") + b"data: %b\n\n" % msgspec.json.encode(event)
+
+
+def _model_list(options: Options) -> Json:
+    now = int(time.time())
+    permission = {
+        "id": new_id("modelperm-"),
+        "object": "model_permission",
+        "created": now,
+        **dict.fromkeys(("allow_sampling", "allow_logprobs", "allow_view"), True),
+        **dict.fromkeys(("allow_create_engine", "allow_search_indices", "allow_fine_tuning", "is_blocking"), False),
+        "organization": "*",
+        "group": None,
+    }
+    card = {"object": "model", "created": now, "owned_by": "vllm", "root": options.model, "parent": None}
+    card |= {"max_model_len": options.max_model_len, "permission": [permission]}
+    return {"object": "list", "data": [{"id": name, **card} for name in options.served_names]}

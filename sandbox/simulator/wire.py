@@ -1,11 +1,10 @@
-"""Replies in vLLM's wire form. The contract test compares each shape with a real server's."""
+"""What the three APIs share: a request in one form, the model's reply, and the tokens that carry it."""
 
 import json
 import secrets
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
 
@@ -13,30 +12,70 @@ Json = dict[str, Any]
 CHARACTERS_PER_TOKEN = 4
 
 
-class Function(msgspec.Struct):
-    name: str
-    parameters: Json | None = None
+class Refusal(Exception):
+    def __init__(self, message: str, parameter: str | None = None, status: int = 400, kind: str = "BadRequestError"):
+        super().__init__(message)
+        self.status = status
+        self.error = {"message": message, "type": kind, "param": parameter, "code": status}
 
 
-class Tool(msgspec.Struct):
-    function: Function
+class Malformed(Refusal):
+    """A body of the wrong shape. vLLM refuses it before any API's own code runs."""
+
+    def __init__(self, reason: object) -> None:
+        super().__init__(f"1 validation error:\n  {reason}", "body", kind="Bad Request")
 
 
-class ChatRequest(msgspec.Struct):
-    """The fields that the simulator reads."""
+def invalid(message: str, parameter: str) -> Refusal:
+    return Refusal(f"{message} (parameter={parameter})", parameter)
 
-    messages: Annotated[list[Json], msgspec.Meta(min_length=1)]
-    tools: list[Tool] | None = None
-    tool_choice: Literal["auto", "required", "none"] | Tool | None = None
-    max_tokens: Annotated[int, msgspec.Meta(ge=1)] | None = None
-    max_completion_tokens: Annotated[int, msgspec.Meta(ge=1)] | None = None
-    stream_options: Json | None = None
+
+def check_shape(body: Any, shape: Any) -> None:
+    try:
+        msgspec.convert(body, shape)
+    except msgspec.ValidationError as error:
+        raise Malformed(error) from None
+
+
+@dataclass(frozen=True)
+class Query:
+    path: str
+    body: Json
+    """As the client sent it."""
+    chat: Json
+    """The same as a chat-completions request, which is the form that vLLM renders."""
+
+    @property
+    def messages(self) -> list[Json]:
+        return list(self.chat["messages"])
+
+    @property
+    def functions(self) -> dict[str, Json]:
+        return {tool["function"]["name"]: tool["function"] for tool in self.chat.get("tools") or ()}
+
+    @property
+    def named_tool(self) -> str | None:
+        choice = self.chat.get("tool_choice")
+        return choice["function"]["name"] if isinstance(choice, dict) else None
+
+    @property
+    def forces_call(self) -> bool:
+        return self.chat.get("tool_choice") not in (None, "auto", "none")
+
+    @property
+    def max_tokens(self) -> int | None:
+        return self.chat.get("max_completion_tokens") or self.chat.get("max_tokens")
+
+    @property
+    def streamed(self) -> bool:
+        return bool(self.body.get("stream"))
 
 
 @dataclass(frozen=True)
 class Call:
     name: str
     arguments: str
+    id: str = field(default_factory=lambda: new_id("chatcmpl-tool-"))
 
     @property
     def markup(self) -> str:
@@ -48,110 +87,69 @@ class Call:
 class Reply:
     text: str = ""
     calls: list[Call] = field(default_factory=list)
+    thoughts: str = ""
 
     def tokens(self) -> Iterator[Json]:
-        """One delta a token."""
+        """One chat delta a token."""
+        for piece in _pieces(self.thoughts):
+            yield {"reasoning": piece}
         for piece in _pieces(self.text):
             yield {"content": piece}
         for index, call in enumerate(self.calls):
-            opening = {"id": _id("chatcmpl-tool"), "type": "function", "index": index, "function": {"name": call.name}}
+            opening = {"id": call.id, "type": "function", "index": index, "function": {"name": call.name}}
             yield {"content": None, "tool_calls": [opening]}
             for piece in _pieces(call.arguments):
                 yield {"content": None, "tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
+    def cut(self, tokens: list[Json]) -> "Reply":
+        """What a parser makes of these first tokens. It finds no whole call, so the markup stays in the text."""
+        markup = "\n".join(call.markup for call in self.calls)
+        written = CHARACTERS_PER_TOKEN * sum("tool_calls" in token for token in tokens)
+        text, thoughts = ("".join(token.get(key) or "" for token in tokens) for key in ("content", "reasoning"))
+        return Reply(text + markup[:written], thoughts=thoughts)
 
+
+@dataclass(frozen=True)
+class Usage:
+    prompt: int
+    completion: int
+    cached: int
+    """Prompt tokens that the prefix cache held."""
+    stored: int
+    """Prompt tokens that this request added to it."""
+    reasoning: int | None
+    """None where no reasoning parser is set."""
+    reports_cache: bool
+
+
+@dataclass(frozen=True)
 class Completion:
-    """A reply to one request, cut at the request's token limit."""
+    """A reply as it leaves the engine: cut at the request's token limit, and counted."""
 
-    def __init__(self, request: Json, reply: Reply, model: str, fingerprint: str, mislabels_cut_calls: bool) -> None:
-        self._request, self._reply = request, reply
-        self._id, self._created, self._model = _id("chatcmpl"), int(time.time()), model
-        self._fingerprint = {"system_fingerprint": fingerprint}
-        limit = request.get("max_completion_tokens") or request.get("max_tokens")
-        self.tokens = list(reply.tokens())
-        if limit and request.get("ignore_eos"):
-            self.tokens += [{"content": " and"}] * limit
-        self._cut = bool(limit and len(self.tokens) > limit)
-        self.tokens = self.tokens[:limit]
-        self.prompt_tokens = len(msgspec.json.encode([request["messages"], request.get("tools")])) // 4
-        called = any("tool_calls" in token for token in self.tokens)
-        if self._cut and not (called and mislabels_cut_calls and request.get("stream")):
-            self.finish_reason = "length"
-        else:
-            self.finish_reason = "tool_calls" if called and not isinstance(request.get("tool_choice"), dict) else "stop"
-
-    def whole(self) -> Json:
-        message: Json = {"role": "assistant", "content": "".join(token["content"] or "" for token in self.tokens)}
-        message |= dict.fromkeys(("refusal", "annotations", "audio", "function_call"))
-        if self._cut:  # the parser finds no whole call, so its markup stays in the text
-            markup = "\n".join(call.markup for call in self._reply.calls)
-            message["content"] += markup[: CHARACTERS_PER_TOKEN * sum("tool_calls" in each for each in self.tokens)]
-        elif self._reply.calls:
-            if self._request.get("tool_choice") in (None, "auto"):
-                message["content"] = message["content"] or None
-            message["tool_calls"] = [
-                {"id": _id("chatcmpl-tool"), "type": "function", "function": vars(call)} for call in self._reply.calls
-            ]
-        choice = {"index": 0, "message": message | {"reasoning": None}, "logprobs": None, **self._ending()}
-        return {
-            **self._head("chat.completion", [choice | {"routed_experts": None}]),
-            "service_tier": None,
-            **self._fingerprint,
-            "usage": self._usage() | dict.fromkeys(("prompt_tokens_details", "completion_tokens_details")),
-            **dict.fromkeys(("prompt_logprobs", "prompt_token_ids", "prompt_text")),
-            **dict.fromkeys(("kv_transfer_params", "ec_transfer_params", "metrics")),
-        }
-
-    def events(self) -> Iterator[bytes]:
-        def chunk(delta: Json, choice: Json, extra: Json) -> bytes:
-            body = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": None, **choice}
-            return event(self._head("chat.completion.chunk", [body]) | extra)
-
-        yield chunk({"role": "assistant", "content": ""}, {}, {"prompt_token_ids": None, "prompt_text": None})
-        # A reply that is cut has no end-of-text token, so its last fragment comes in the finishing chunk.
-        *leading, last = self.tokens if self._cut else [*self.tokens, {}]
-        for delta in leading:
-            yield chunk(delta, {"token_ids": None}, {})
-        with_usage = (self._request.get("stream_options") or {}).get("include_usage")
-        yield chunk(last, self._ending(), {} if with_usage else self._fingerprint)
-        if with_usage:
-            yield event(self._head("chat.completion.chunk", []) | {"usage": self._usage()} | self._fingerprint)
-        yield b"data: [DONE]\n\n"
-
-    def _head(self, kind: str, choices: list[Json]) -> Json:
-        return {"id": self._id, "object": kind, "created": self._created, "model": self._model, "choices": choices}
-
-    def _ending(self) -> Json:
-        return {"finish_reason": self.finish_reason, "stop_reason": None, "token_ids": None}
-
-    def _usage(self) -> Json:
-        prompt, completion = self.prompt_tokens, len(self.tokens)
-        return {"prompt_tokens": prompt, "total_tokens": prompt + completion, "completion_tokens": completion}
+    reply: Reply
+    tokens: list[Json]
+    """What a stream carries. An empty delta is a token that the parser holds back."""
+    finish_reason: str
+    usage: Usage
+    model: str
+    fingerprint: str
 
 
-def event(body: Json) -> bytes:
-    return b"data: %b\n\n" % msgspec.json.encode(body)
+def text_of(content: Any) -> str:
+    """A message's content, which is a string, a list of parts, or null."""
+    if isinstance(content, list):
+        return "\n".join(part if isinstance(part, str) else part.get("text", "<image>") for part in content)
+    return content or ""
 
 
-def model_list(names: list[str], root: str) -> Json:
-    now = int(time.time())
-    permission = {
-        "id": _id("modelperm"),
-        "object": "model_permission",
-        "created": now,
-        **dict.fromkeys(("allow_sampling", "allow_logprobs", "allow_view"), True),
-        **dict.fromkeys(("allow_create_engine", "allow_search_indices", "allow_fine_tuning", "is_blocking"), False),
-        "organization": "*",
-        "group": None,
-    }
-    card = {"object": "model", "created": now, "owned_by": "vllm", "root": root, "parent": None}
-    cards = [{"id": name, **card, "max_model_len": 262144, "permission": [permission]} for name in names]
-    return {"object": "list", "data": cards}
+def has_image(message: Json) -> bool:
+    parts = message.get("content")
+    return isinstance(parts, list) and any(isinstance(part, dict) and "image_url" in part for part in parts)
+
+
+def new_id(prefix: str = "") -> str:
+    return prefix + secrets.token_hex(8)
 
 
 def _pieces(text: str) -> Iterator[str]:
     return (text[at : at + CHARACTERS_PER_TOKEN] for at in range(0, len(text), CHARACTERS_PER_TOKEN))
-
-
-def _id(prefix: str) -> str:
-    return f"{prefix}-{secrets.token_hex(8)}"

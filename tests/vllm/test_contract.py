@@ -1,5 +1,6 @@
 """The simulator's contract, held against real vLLM: here `start_engine` starts the official release."""
 
 from tests.unit.simulator.test_contract import TestEnforcement, TestMiddleware, TestShutdown, TestWire
+from tests.unit.simulator.test_contract_apis import TestApis, TestStrictTools
 
-__all__ = ["TestEnforcement", "TestMiddleware", "TestShutdown", "TestWire"]
+__all__ = ["TestApis", "TestEnforcement", "TestMiddleware", "TestShutdown", "TestStrictTools", "TestWire"]

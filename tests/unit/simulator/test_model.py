@@ -2,9 +2,11 @@ import json
 
 import pytest
 
-from sandbox.simulator import faults, model
+from sandbox.simulator import faults, model, prompts
+from sandbox.simulator.apis import CHAT
 from sandbox.simulator.instances import instance
 from sandbox.simulator.options import read_options
+from sandbox.simulator.wire import Query
 from toolserving.bench.cases.labels import match_calls
 from toolserving.bench.cases.schemas import validator
 from toolserving.bench.cases.suite import read_cases
@@ -17,8 +19,12 @@ def cases():
     return list(read_cases("builtin:default"))
 
 
+def reply_to(body, text="", render=prompts.render):
+    return model.reply(Query(CHAT, body, body), render(body), OPTIONS, faults.parse(text))
+
+
 def replies(cases, text=""):
-    return [(case, model.reply(case.body, OPTIONS, faults.parse(text))) for case in cases]
+    return [(case, reply_to(case.body, text)) for case in cases]
 
 
 def made(reply):
@@ -78,8 +84,8 @@ def test_a_case_without_a_label_calls_the_tool_that_it_speaks_of():
     tools = [{"function": {"name": name}} for name in ("get_time", "send_mail")]
     request = {"messages": [{"role": "user", "content": "Send Ada a mail."}], "tools": tools}
 
-    assert made(model.reply(request, OPTIONS, {})) == [("send_mail", {})]
-    assert made(model.reply(request | {"tool_choice": "none"}, OPTIONS, {})) == []
+    assert made(reply_to(request)) == [("send_mail", {})]
+    assert made(reply_to(request | {"tool_choice": "none"})) == []
 
 
 @pytest.mark.parametrize(
