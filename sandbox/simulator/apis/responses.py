@@ -208,7 +208,7 @@ class _Item:
         return self._text_event("delta", delta=text)
 
     def closing(self) -> list[Json]:
-        item = self.form("completed") | ({} if self.callee else {"summary": []})
+        item: Json = self.form("completed") | ({} if self.callee else {"summary": []})
         done = {"type": "response.output_item.done", "output_index": self.index, "item": item}
         if not self.callee:
             return [self._text_event("done", text=self.text), self._part_event("done"), done]
