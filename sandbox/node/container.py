@@ -3,7 +3,6 @@
 import asyncio
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sandbox.images import Image, PullError
 from sandbox.node import probes
@@ -12,11 +11,9 @@ from sandbox.node.api import now
 from sandbox.node.environment import ConfigError
 from sandbox.node.launch import Launch, prepare
 from sandbox.node.machine import Tasks
+from sandbox.node.pod_context import PodContext
 from sandbox.objects import Json
 from sandbox.process import Process
-
-if TYPE_CHECKING:
-    from sandbox.node.pod import Pod
 
 # A process that exits with this code by itself, not by a signal, asks to be reported as OOMKilled.
 OUT_OF_MEMORY = 137
@@ -25,7 +22,7 @@ MAX_BACK_OFF = 4
 
 
 class Container:
-    def __init__(self, pod: "Pod", spec: Json, restart_policy: str, status: Json | None) -> None:
+    def __init__(self, pod: PodContext, spec: Json, restart_policy: str, status: Json | None) -> None:
         self.pod = pod
         self.spec = spec
         self.name: str = spec["name"]
@@ -174,7 +171,8 @@ class Container:
         message = self._launch.message_file.read_bytes()[-4096:]
         if not message and failed and self.spec["terminationMessagePolicy"] == "FallbackToLogsOnError":
             message = b"".join(log.read_bytes()[-2048:].splitlines(keepends=True)[-80:])
-        return message[: 12 * 1024 // len(self.pod.containers)].decode(errors="replace")
+        containers = len(self.pod.spec["containers"] + self.pod.spec.get("initContainers", []))
+        return message[: 12 * 1024 // containers].decode(errors="replace")
 
     async def _probe(self, probing: Tasks) -> None:
         began = time.monotonic()

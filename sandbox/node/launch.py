@@ -5,15 +5,12 @@ import errno
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sandbox.images import Image
 from sandbox.node.environment import View, declared_variables, expand, host_variables
+from sandbox.node.pod_context import PodContext
 from sandbox.objects import Json
 from sandbox.process import Process
-
-if TYPE_CHECKING:
-    from sandbox.node.pod import Pod
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
@@ -33,7 +30,7 @@ class Launch:
         return Process(command, log, self.env, self.cwd)
 
 
-async def prepare(pod: "Pod", spec: Json, image: Image) -> Launch:
+async def prepare(pod: PodContext, spec: Json, image: Image) -> Launch:
     """Raises `ConfigError` if a variable's source is missing."""
     declared = await declared_variables(pod.machine, pod.object, pod.address, spec)
     home = pod.directory / "containers" / spec["name"]
@@ -60,7 +57,7 @@ async def prepare(pod: "Pod", spec: Json, image: Image) -> Launch:
     return Launch(command, env, Path(local) if local != wanted else home, message_file, view)
 
 
-def _mounts(pod: "Pod", spec: Json, variables: Mapping[str, str]) -> dict[str, Path]:
+def _mounts(pod: PodContext, spec: Json, variables: Mapping[str, str]) -> dict[str, Path]:
     # The cluster's directory stays visible under a /tmp mount, so that a test can hand a pod a file.
     mounts = {str(pod.machine.directory): pod.machine.directory}
     for mount in spec.get("volumeMounts", []):

@@ -1,36 +1,23 @@
 """One pod on a node: volumes, then containers in order, then its end; and its status all along."""
 
 import asyncio
-import contextlib
 import shutil
 import time
-from pathlib import Path
 
 from sandbox.node import volumes
 from sandbox.node.api import ApiError, now, path_of
 from sandbox.node.container import RETRY, Container
 from sandbox.node.environment import ConfigError
 from sandbox.node.machine import Machine, Tasks
+from sandbox.node.pod_context import PodContext
 from sandbox.objects import Json, holds
 
 ENDED = ("Succeeded", "Failed")
 
 
-class Pod:
+class Pod(PodContext):
     def __init__(self, machine: Machine, pod: Json) -> None:
-        self.machine = machine
-        self.object = pod
-        self.spec: Json = pod["spec"]
-        self.name: str = pod["metadata"]["name"]
-        self.namespace: str = pod["metadata"]["namespace"]
-        self.uid: str = pod["metadata"]["uid"]
-        self.address: str = pod["status"].get("podIP") or next(machine.pod_addresses)
-        # Short, since a Unix socket's path may not pass 107 bytes.
-        self.directory: Path = machine.directory / "pods" / self.uid[:8]
-        self.logs: Path = machine.directory / "logs" / self.namespace / f"{self.name}.{self.uid[:8]}"
-        self.volumes: dict[str, Path] = {}
-        self.changed = asyncio.Event()
-
+        super().__init__(machine, pod)
         status, policy = pod["status"], self.spec["restartPolicy"]
         known = {s["name"]: s for s in status.get("initContainerStatuses", []) + status.get("containerStatuses", [])}
         init_policy = "Never" if policy == "Never" else "OnFailure"
@@ -47,22 +34,10 @@ class Pod:
         self._initialised = not self._init
         self._outcome: Json = {}
         self._conditions: dict[str, Json] = {}
-        self._warnings: set[str] = set()
-        self._stop = asyncio.Event()
         self._deleted = asyncio.Event()
         self._runs: dict[str, asyncio.Task[None]] = {}
         self._tasks = Tasks()
         self.update(pod)
-
-    @property
-    def stopping(self) -> bool:
-        return self._stop.is_set()
-
-    @property
-    def grace(self) -> int:
-        return int(
-            self.object["metadata"].get("deletionGracePeriodSeconds", self.spec["terminationGracePeriodSeconds"])
-        )
 
     def update(self, pod: Json, gone: bool = False) -> None:
         grace, self.object = self.grace, pod
@@ -87,24 +62,6 @@ class Pod:
             shutil.rmtree(self.directory, ignore_errors=True)
         finally:
             await self._tasks.cancel()
-
-    async def warn(self, reason: str, message: str) -> None:
-        if message in self._warnings:
-            return
-        self._warnings.add(message)
-        event = {
-            "metadata": {"generateName": f"{self.name}."},
-            "involvedObject": {"kind": "Pod", "namespace": self.namespace, "name": self.name, "uid": self.uid},
-            "source": {"component": "sandbox-node", "host": self.spec["nodeName"]},
-            "type": "Warning",
-            "reason": reason,
-            "message": message,
-            "firstTimestamp": now(),
-            "lastTimestamp": now(),
-            "count": 1,
-        }
-        with contextlib.suppress(ApiError):  # A namespace that is being deleted takes no events.
-            await self.machine.api.call("POST", path_of("events", self.namespace), event)
 
     async def _live(self) -> None:
         self.logs.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """The cluster as last seen, by resource. Watches, lists and our own writes all feed it, and the newest wins."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -24,6 +25,20 @@ class _Stored(NamedTuple):
     body: bytes
     """As JSON, which takes a fifth of the memory."""
     is_report: bool
+    files: dict[str, str]
+    """The `binaryData` of a ConfigMap that pods mount. Most resources have the same, so it is held once."""
+
+    @classmethod
+    def of(cls, body: Json) -> "_Stored":
+        role = label_of(body, names.ROLE)
+        metadata = {field: value for field, value in body["metadata"].items() if field != "managedFields"}
+        kept = ({"apiVersion": "v1", "kind": "ConfigMap"} if role == "report" else body) | {"metadata": metadata}
+        files = {name: sys.intern(text) for name, text in kept.pop("binaryData", {}).items()}
+        return cls(int(metadata["resourceVersion"]), msgspec.json.encode(kept), role == "report", files)
+
+    def decoded(self) -> Json:
+        body: Json = msgspec.json.decode(self.body)
+        return body | {"binaryData": dict(self.files)} if self.files else body
 
 
 class Cache:
@@ -47,11 +62,11 @@ class Cache:
 
     def children(self, key: Key) -> list[Json]:
         objects = self._objects.get(key, {})
-        return [msgspec.json.decode(stored.body) for (kind, _), stored in objects.items() if kind != names.KIND]
+        return [stored.decoded() for (kind, _), stored in objects.items() if kind != names.KIND]
 
     def child(self, key: Key, slot: tuple[str, str]) -> Json | None:
         stored = self._objects.get(key, {}).get(slot)
-        return msgspec.json.decode(stored.body) if stored else None
+        return stored.decoded() if stored else None
 
     def versions(self, key: Key) -> dict[tuple[str, str], int]:
         return {slot: stored.version for slot, stored in self._objects.get(key, {}).items()}
@@ -68,10 +83,7 @@ class Cache:
         known = self._objects.get(key, {}).get(slot)
         if version <= max(known.version if known else 0, self._tombstones.get((key, *slot), (0, 0))[0]):
             return
-        is_report = label_of(body, names.ROLE) == "report"
-        metadata = {field: value for field, value in body["metadata"].items() if field != "managedFields"}
-        kept = ({"apiVersion": "v1", "kind": "ConfigMap"} if is_report else body) | {"metadata": metadata}
-        self._objects.setdefault(key, {})[slot] = _Stored(version, msgspec.json.encode(kept), is_report)
+        self._objects.setdefault(key, {})[slot] = _Stored.of(body)
         self._changed(key)
 
     def remove(self, body: Json) -> None:
@@ -126,7 +138,10 @@ class Cache:
         return version
 
     async def _confirm_child(self, key: Key, slot: tuple[str, str], stored: _Stored) -> None:
-        found = await self._client.get(slot[0], key[0], slot[1], metadata_only=stored.is_report)
+        # Most are unchanged, and some are large.
+        found = await self._client.get(slot[0], key[0], slot[1], metadata_only=True)
+        if found and not stored.is_report and int(found["metadata"]["resourceVersion"]) != stored.version:
+            found = await self._client.get(slot[0], key[0], slot[1])
         if found and label_of(found, names.NAME) == key[1]:
             self.put(found | {"kind": slot[0]})
         elif slot in self._objects.get(key, {}):

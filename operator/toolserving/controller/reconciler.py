@@ -91,7 +91,7 @@ class Reconciler:
 
     async def _plan_safely(self, key: Key, memory: _Memory) -> _Planned | None:
         """Plans from the cache, and again from live reads if a stale cache could make that plan do harm."""
-        answers, done = dict(memory.logs), Reads.NONE
+        answers, done = memory.logs | {Installed(kind): True for kind in self.cache.installed}, Reads.NONE
         while planned := await self._plan(key, memory, answers):
             observed, decided = planned
             writes, doubted = memory.setbacks.due(decided.writes, observed.now), self.cache.is_doubted(key)
