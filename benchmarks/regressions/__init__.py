@@ -1,0 +1,1 @@
+"""A faulty server for each public report of a broken agent, and the default gate run against each."""
