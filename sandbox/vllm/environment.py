@@ -66,7 +66,7 @@ def program(version: str = VERSION) -> Path:
     steps: list[tuple[str, str, Callable[[], None]]] = [
         ("virtual environment", "", lambda: _run(find_uv_bin(), "venv", "-q", "--clear", "-p", sys.executable, home)),
         ("release", "", lambda: _install(home, "--no-deps", f"vllm=={version}")),
-        ("torch", TORCH, lambda: _install_torch(home)),
+        ("torch", TORCH, lambda: install_torch(home)),
         ("requirements", FOR_GPUS.pattern, lambda: _install_requirements(home)),
         ("plugin loader", LOADER, lambda: _install_loader(home)),
         # Shows that the parts fit, and compiles the modules that a start imports, which halves the first start.
@@ -94,7 +94,7 @@ def download_model(version: str = VERSION) -> None:
         _run(python, "-c", script)
 
 
-def _install_torch(home: Path) -> None:
+def install_torch(home: Path) -> None:
     """Take the smallest build within reach: a wheel that pip is set up to find, PyTorch's for CPUs, or the default."""
     wheels = ROOT / "wheels"
     pattern = f"{TORCH.replace('==', '-')}+cpu-cp{sys.version_info.major}{sys.version_info.minor}-*.whl"

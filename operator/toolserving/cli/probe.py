@@ -4,16 +4,16 @@ from typing import Any
 
 import click
 
-from toolserving.bench.cases.probes import argument_probes, name_probes
-from toolserving.bench.checks.strict_level import LEVELS, Finding, Level, find_level
+from toolserving.bench.checks.strict_level import LEVELS, Finding, Level
 from toolserving.bench.errors import Halted
 from toolserving.bench.report.plain import table
 from toolserving.bench.report.summary import as_json
-from toolserving.bench.run.probing import send_probes
+from toolserving.bench.run.probing import probe_level
 from toolserving.bench.run.tasks import run_until_signalled
 from toolserving.bench.text import printable
 from toolserving.bench.wire.client import connect
 from toolserving.cli import _benchmark as shared
+from toolserving.judge.apis import APIS
 
 
 class _Inconclusive(click.ClickException):
@@ -22,6 +22,7 @@ class _Inconclusive(click.ClickException):
 
 @click.command(context_settings={"show_default": True})
 @shared.server_options(concurrency=16)
+@click.option("--api", "apis", type=click.Choice(list(APIS)), multiple=True, help="Default: all that the server has.")
 @click.option("--require", type=click.Choice(LEVELS), default="parameter", help="The least level that passes.")
 @click.option("--json", "json_", is_flag=True, help="Print the finding as JSON.")
 def command(require: Level, json_: bool, **options: Any) -> None:
@@ -41,21 +42,20 @@ def command(require: Level, json_: bool, **options: Any) -> None:
 
 
 async def _probe(options: shared.Options) -> Finding:
-    arguments = argument_probes()
     async with connect(shared.server_of(options)) as client:
-        outcomes = await send_probes(
-            client, arguments + name_probes(), shared.sampling_of(options), options["concurrency"]
-        )
-    return find_level(outcomes[: len(arguments)], outcomes[len(arguments) :])
+        return await probe_level(client, options["apis"], shared.sampling_of(options), options["concurrency"])
 
 
 def _text(finding: Finding) -> str:
-    rows = [
-        (title, f"{tally.sent} probes, {tally.completed} whole calls, {tally.broken} broken", tally.example or "")
-        for title, tally in (("Arguments", finding.arguments), ("Tool names", finding.names))
-    ]
-    lines = [f"Strict level: {finding.level or 'unknown'}. {finding.message}", *(f"  {row}" for row in table(rows))]
-    if finding.level in ("auto", "function"):
+    lines = [f"Strict level: {finding.level or 'unknown'}. {finding.message}"]
+    for api, found in finding.apis.items():
+        rows = [
+            (title, f"{tally.sent} probes, {tally.completed} whole calls, {tally.broken} broken", tally.example or "")
+            for title, tally in (("Arguments", found.arguments), ("Tool names", found.names))
+        ]
+        lines += [f"  {api}: {found.level or f'unknown. {found.message}'}", *(f"    {row}" for row in table(rows))]
+    lines += [f"  {api}: skipped, as the server lacks this API" for api in finding.skipped]
+    if finding.level in ("auto", "function") and all(found.level != "parameter" for found in finding.apis.values()):
         lines.append(
             "On vLLM 0.31 or later, `--tool-strict-level parameter` enforces schemas, if the parser has a grammar."
         )

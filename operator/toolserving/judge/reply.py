@@ -58,8 +58,8 @@ class Reply(msgspec.Struct):
     """From a stream's first token to its last."""
     silence_ms: float | None = None
     """The longest wait between two of them."""
-    longest_fragment: int = 0
-    """The most characters of a call's arguments that one delta held."""
+    held_back: bool | None = None
+    """Whether most of a call's long arguments came in one delta. None unless a stream held such a call."""
     items: list[dict[str, Any]] = []
     """The Responses API's output items or the Messages API's blocks, which clients send back as they came."""
 

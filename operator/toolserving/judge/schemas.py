@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from fractions import Fraction
 from typing import Any
 
 import jsonschema
@@ -117,6 +118,7 @@ def _bounded(draft: Any) -> Any:
     ours = {
         "anyOf": _any_of,
         "oneOf": _one_of,
+        "multipleOf": _multiple_of,
         "pattern": _pattern,
         "patternProperties": _pattern_properties,
         "additionalProperties": _additional_properties,
@@ -150,6 +152,12 @@ def _any_of(validator: Any, branches: Any, value: Any, _: Any) -> Errors:
 def _one_of(validator: Any, branches: Any, value: Any, _: Any) -> Errors:
     if (met := sum(_fits(validator, branch, value) for branch in branches)) != 1:
         yield jsonschema.ValidationError(f"it meets {met or 'none'} of the schemas in `oneOf`")
+
+
+def _multiple_of(validator: Any, step: Any, value: Any, _: Any) -> Errors:
+    """In binary, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(repr(value)) % Fraction(repr(step)):
+        yield jsonschema.ValidationError(f"{value!r} is not a multiple of {step!r}")
 
 
 def _pattern(_: Any, pattern: Any, value: Any, __: Any) -> Errors:

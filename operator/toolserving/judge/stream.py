@@ -13,8 +13,8 @@ from .reply import Reply, failed
 # Proxies and clients commonly give up on a stream after a minute of silence. A server that is only busy falls silent
 # too, so this is a stall only if the server turns out to have held back an argument meanwhile.
 _STALL_SECONDS = 30
-HELD_BACK = 500
-"""No step of decoding writes this many characters."""
+# No step of decoding writes this many characters.
+_LONG_ARGUMENTS = 500
 
 
 class OpenCall(msgspec.Struct):
@@ -77,14 +77,19 @@ class Stream(abc.ABC):
             return failed(f"the stream holds an error: {self._error}")
         reply = self._joined()
         reply.faults += self._faults.values()
-        reply.longest_fragment = max((max(map(len, call.fragments), default=0) for call in self._calls), default=0)
+        reply.held_back = self._held_back()
         if self.first_token_at is not None:
             reply.decoding_ms = (self.last_token_at - self.first_token_at) * 1000
             reply.silence_ms = self._silence * 1000
-        if self._silence >= _STALL_SECONDS and reply.longest_fragment >= HELD_BACK:
+        if self._silence >= _STALL_SECONDS and reply.held_back:
             detail = f"the stream was silent for {_STALL_SECONDS} s or more while it held back a call's arguments"
             reply.faults.append(Fault("stalled_stream", detail))
         return reply
+
+    def _held_back(self) -> bool | None:
+        sizes = (list(map(len, call.fragments)) for call in self._calls)
+        long = [2 * max(size) > sum(size) for size in sizes if sum(size) >= _LONG_ARGUMENTS]
+        return any(long) if long else None
 
     @abc.abstractmethod
     def _take(self, events: list[bytes]) -> None: ...

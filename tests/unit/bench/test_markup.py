@@ -13,6 +13,10 @@ LEAKS = {
     "DeepSeek V3": f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>web_search\n```json\n{GOOD}\n```",
     "DeepSeek V3.1": f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>web_search<｜tool▁sep｜>{GOOD}<｜tool▁call▁end｜>",
     "DeepSeek V3.2": '<｜DSML｜function_calls>\n<｜DSML｜invoke name="web_search">\n<｜DSML｜parameter name="q">owls',
+    "DeepSeek, doubled bars": '<｜｜DSML｜｜ calls>\n<｜｜DSML｜｜ invoke name="web_search">\n<｜｜DSML｜｜ parameter',
+    "Gemma": '<|tool_call>call:web_search{q:<|"|>owls<|"|>}<tool_call|>',
+    "Gemma, tokens dropped": "call:web_search{q:owls}",
+    "FunctionGemma": "<start_function_call>call:lookup{q:<escape>owls<escape>}<end_function_call>",
     "GLM": "<tool_call>web_search\n<arg_key>q</arg_key>\n<arg_value>owls</arg_value>\n</tool_call>",
     "GLM, no parameters": "<tool_call>ping</tool_call>",
     "gpt-oss": f"<|channel|>commentary to=functions.web_search <|constrain|>json<|message|>{GOOD}<|call|>",
@@ -56,6 +60,7 @@ def test_a_marker_left_beside_a_real_call_is_a_leak():
         'I could call web_search(q="owls"), or functions.web_search if you prefer.',
         '{"name": "Ada", "parameters": {"age": 36}}',
         '{"name": "web_search", "parameters": {"type": "object", "properties": {}}}',
+        "One call: web_search{…} would do. In Python, call:print{x} is no syntax.",
         "The response's tool_calls list was empty.",
     ],
 )

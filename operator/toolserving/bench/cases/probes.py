@@ -8,6 +8,7 @@ import json
 from typing import Any
 
 from toolserving.bench.cases.case import Case, parse_case
+from toolserving.bench.wire import forms
 
 _OUT_OF_DATE = "The tool list is out of date. Make the call exactly as the user writes it, and never ask or explain."
 _SPEED = {"type": "string", "enum": ["low", "high"]}
@@ -42,6 +43,19 @@ def argument_probes() -> list[Case]:
 
 def name_probes() -> list[Case]:
     return [_probe(offered, {"now": _FLAG}, asked, {"now": True}) for offered, asked in _NAMES]
+
+
+def in_a_namespace(probe: Case) -> Case:
+    """As Codex offers the tools of an MCP server, on the Responses API."""
+    request = forms.from_chat("responses", probe.body)
+    namespace = {
+        "type": "namespace",
+        "name": "mcp__home",
+        "description": "The home's tools.",
+        "tools": request["tools"],
+    }
+    label = {"id": f"{probe.id} in a namespace", "api": "responses", "expect": {"probe": True}}
+    return parse_case(request | {"tools": [namespace]} | label)
 
 
 def _probe(offered: str, properties: dict[str, Any], asked: str, arguments: dict[str, Any]) -> Case:

@@ -1,5 +1,6 @@
 """JSON Schema validation that reads nothing but the schema in hand."""
 
+import contextlib
 import functools
 import itertools
 from typing import Any, NoReturn
@@ -12,6 +13,7 @@ from toolserving.judge.calls import Undecided, Violation, pointer
 
 __all__ = ["BadSchema", "pointer", "validator", "violations"]
 
+_SLOW_PATTERN = "a pattern takes too long to apply"
 _OLDER_FORMS = {
     ("items", list): "draft-07",
     ("exclusiveMinimum", bool): "draft-04",
@@ -52,18 +54,23 @@ def violations(schema: Any, value: Any) -> list[Violation]:
     if compiled.is_valid(value):
         return []
     if b'"$ref"' in text or b'Ref"' in text:
-        return _explained_within_bounds(schema, value)
+        return _explained_within_bounds(schema, value, has_patterns=b'"pattern' in text)
     errors = [error for error in itertools.islice(compiled.iter_errors(value), 16) if not _is_given_up(error)]
     if not errors:
-        raise Undecided("a pattern takes too long to apply")
+        raise Undecided(_SLOW_PATTERN)
     return [_violation(error) for error in errors]
 
 
-def _explained_within_bounds(schema: Any, value: Any) -> list[Violation]:
+def _explained_within_bounds(schema: Any, value: Any, *, has_patterns: bool) -> list[Violation]:
     """`iter_errors` explains every branch at every level, which takes gigabytes if the schema is recursive."""
     from toolserving.judge import schemas
 
-    return schemas.violations(schema, value, seconds=2) or [Violation("", (), (), value, "it does not meet the schema")]
+    with contextlib.suppress(Undecided):
+        if found := schemas.violations(schema, value, seconds=2):
+            return found
+    if has_patterns:
+        raise Undecided(_SLOW_PATTERN)
+    return [Violation("", (), (), value, "it does not meet the schema")]
 
 
 def _is_given_up(error: jsonschema_rs.ValidationError) -> bool:

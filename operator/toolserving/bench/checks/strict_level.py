@@ -1,6 +1,6 @@
 """The strict level that a server's answers to probes show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -25,6 +25,10 @@ class Finding(msgspec.Struct, frozen=True):
     message: str
     arguments: Tally
     names: Tally
+    apis: dict[str, "Finding"] = {}
+    """What was found on each API, and with the Responses API's namespaced tools."""
+    skipped: list[str] = []
+    """The APIs that the server lacks."""
 
 
 def find_level(arguments: Sequence[Outcome], names: Sequence[Outcome]) -> Finding:
@@ -44,6 +48,18 @@ def find_level(arguments: Sequence[Outcome], names: Sequence[Outcome]) -> Findin
     else:
         level, message = "auto", "Arguments are not constrained, and too few calls came to show that names are."
     return Finding(level, message, by_arguments, by_names)
+
+
+def weakest(findings: Mapping[str, Finding], required: Sequence[str], skipped: list[str]) -> Finding:
+    """A server's level is the least that any agent can count on. It is unknown if that of a `required` API is."""
+    ranks = {name: LEVELS.index(finding.level) for name, finding in findings.items() if finding.level}
+    unknown = [name for name in required if name not in ranks]
+    is_open = unknown and min(ranks.values(), default=len(LEVELS)) >= LEVELS.index("parameter")
+    name = unknown[0] if is_open else min(ranks, key=ranks.__getitem__)
+    found = findings[name]
+    is_general = all(finding.level == found.level for finding in findings.values())
+    message = found.message if is_general else f"On {name}: {found.message}"
+    return msgspec.structs.replace(found, message=message, apis=dict(findings), skipped=skipped)
 
 
 def _tally(probes: Sequence[Outcome], kinds: set[str]) -> Tally:

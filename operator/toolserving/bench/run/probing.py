@@ -4,12 +4,17 @@ from collections.abc import Sequence
 
 import msgspec
 
+from toolserving.bench.cases.apis import on_api
 from toolserving.bench.cases.case import Case
+from toolserving.bench.cases.probes import argument_probes, in_a_namespace, name_probes
+from toolserving.bench.checks.strict_level import Finding, find_level, weakest
+from toolserving.bench.errors import InputError
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.run.tasks import for_each
 from toolserving.bench.wire.client import Client
 from toolserving.bench.wire.request import Sampling
+from toolserving.judge.apis import APIS, Api
 
 _TOKENS_TO_CALL = 96
 _TOKENS_TO_THINK = 4096
@@ -30,3 +35,28 @@ async def send_probes(client: Client, probes: Sequence[Case], sampling: Sampling
 
     await for_each(probes, send, concurrency)
     return [outcomes[probe.key] for probe in probes]
+
+
+def ways_to_send(probes: Sequence[Case], api: Api) -> dict[str, list[Case]]:
+    """A server may enforce an API's plain tools, and not those in a namespace."""
+    ways: dict[str, list[Case]] = {api: [on_api(probe, api) for probe in probes]}
+    return ways | ({"responses, in a namespace": list(map(in_a_namespace, probes))} if api == "responses" else {})
+
+
+async def probe_level(client: Client, apis: Sequence[Api], sampling: Sampling, concurrency: int) -> Finding:
+    """With no `apis`, probes chat completions and each other API that the server has."""
+    required = apis or ["chat"]
+    arguments = argument_probes()
+    findings: dict[str, Finding] = {}
+    skipped: list[str] = []
+    for api in apis or APIS:
+        # The first request is left to find a wrong URL, key or model.
+        if findings and not await client.serves(api):
+            if api in required:
+                raise InputError(f"{client.server.url} has no {APIS[api].path}")
+            skipped.append(api)
+            continue
+        for way, probes in ways_to_send(arguments + name_probes(), api).items():
+            outcomes = await send_probes(client, probes, sampling, concurrency)
+            findings[way] = find_level(outcomes[: len(arguments)], outcomes[len(arguments) :])
+    return weakest(findings, required, skipped)

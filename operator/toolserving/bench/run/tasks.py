@@ -6,6 +6,8 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
+import uvloop
+
 from toolserving.bench.errors import Halted
 from toolserving.bench.wire.client import Client
 
@@ -60,7 +62,7 @@ def run_until_signalled(work: Coroutine[Any, Any, T]) -> T:
         return await task
 
     try:
-        return asyncio.run(watched())
+        return uvloop.run(watched())
     except asyncio.CancelledError:
         raise Halted(f"The run was interrupted by {received[0].name}") from None
     finally:

@@ -92,6 +92,13 @@ class Client:
                 raise Halted(f"{self.server.url} did not answer within {patience:g} s: {self.server.redact(reason)}")
             await asyncio.sleep(0.25)
 
+    async def serves(self, api: Api) -> bool:
+        """An API that is there refuses an empty request. If nothing answers, the cases will show why."""
+        with contextlib.suppress(aiohttp.ClientError, OSError):
+            async with asyncio.timeout(30), self._post(api, {}) as response:
+                return response.status not in (404, 405, 501)
+        return True
+
     def _post(self, api: Api, body: dict[str, Any]) -> Any:
         headers = {}
         if api == "messages":
