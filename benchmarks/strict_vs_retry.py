@@ -35,7 +35,7 @@ def main(levels: tuple[str, ...], folder: Path) -> None:
             target = "--base-url", url, "--model", environment.MODEL, "--concurrency", 16
             # The probe also warms the server, so that the first run is not charged for that.
             started = time.monotonic()
-            toolserving("probe", *target)
+            toolserving("probe", "--api=chat", *target)
             click.echo(f"The probe took {time.monotonic() - started:.0f} s.")
             for name, repairs in RUNS[level].items():
                 files = "--output", folder / f"{name}.jsonl", "--summary", folder / f"{name}.summary.json"

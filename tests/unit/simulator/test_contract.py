@@ -246,7 +246,9 @@ class TestEnforcement:
     )
     def test_probes_find_the_strict_level(self, start_engine, version, flag, env, level):
         with start_engine(version, flag, env=env) as engine:
-            probe = CliRunner().invoke(main, ["probe", "--base-url", engine.base_url, "--model", MODEL, "--json"])
+            probe = CliRunner().invoke(
+                main, ["probe", "--api=chat", "--base-url", engine.base_url, "--model", MODEL, "--json"]
+            )
 
             assert fetch(engine, "/version") == (200, {"version": version})
         assert json.loads(probe.stdout)["level"] == level
