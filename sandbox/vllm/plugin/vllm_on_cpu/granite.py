@@ -3,6 +3,8 @@
 On a CPU a decoding step is bound by reading the weights, so a step reads them once for all its sequences.
 """
 
+import math
+import mmap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,20 +12,9 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from .attention import Attention, Chunk
+
 Linear = Callable[[torch.Tensor], torch.Tensor]
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """The next tokens of one sequence, with the cache blocks that hold it from its start."""
-
-    tokens: list[int]
-    start: int
-    blocks: list[int]
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.tokens)
 
 
 @dataclass(frozen=True)
@@ -51,52 +42,31 @@ class Granite:
         self.head = _linear(weights.get("lm_head.weight", self.embeddings), dtype)
 
     def cache(self, blocks: int, block_size: int) -> torch.Tensor:
-        """Room for keys and values, by layer, block, token, key or value, head and feature."""
-        return torch.empty(len(self.layers), blocks, block_size, 2, self.cache_heads, self.features, dtype=self.dtype)
+        """Room for keys and values, by layer, head (the keys', then the values'), block, token and feature."""
+        shape = len(self.layers), 2 * self.cache_heads, blocks, block_size, self.features
+        zeros = mmap.mmap(-1, math.prod(shape) * self.dtype.itemsize, mmap.MAP_PRIVATE)  # takes memory only when used
+        return torch.frombuffer(zeros, dtype=self.dtype).view(shape)
 
     def read(self, chunks: list[Chunk], cache: torch.Tensor) -> torch.Tensor:
         """Add each chunk to the cache, and return a row of next-token logits for each."""
-        size = cache.shape[2]
-        places = [(chunk, at) for chunk in chunks for at in range(chunk.start, chunk.end)]
-        slots = torch.tensor([chunk.blocks[at // size] * size + at % size for chunk, at in places])
-        angles = (torch.tensor([at for _, at in places])[:, None, None] * self.frequencies).repeat(1, 1, 2)
+        config, attention = self.config, Attention(chunks, block_size=cache.shape[3])
+        positions = torch.cat([torch.arange(chunk.start, chunk.end) for chunk in chunks])
+        angles = (positions[:, None, None] * self.frequencies).repeat(1, 1, 2)
         cos, sin = angles.cos(), angles.sin()
         sin[..., : self.features // 2] *= -1
-        counts = [len(chunk.tokens) for chunk in chunks]
-        attentions = [self._attention(chunk) for chunk in chunks]
 
         tokens = torch.tensor([token for chunk in chunks for token in chunk.tokens])
-        state = self.embeddings[tokens].float() * self.config.embedding_multiplier
+        state = self.embeddings[tokens].float() * config.embedding_multiplier
         for layer, blocks in zip(self.layers, cache, strict=True):
             heads = layer.query_key_value(self._normed(state, layer.attention_norm)).unflatten(-1, (-1, self.features))
             turned = heads[:, : -self.cache_heads]
-            turned.copy_(turned * cos + turned.roll(self.features // 2, -1) * sin)
-            # All chunks are written before any is read: one may start with blocks that another fills in this step.
-            blocks.flatten(0, 1).index_copy_(0, slots, heads[:, self.heads :].unflatten(1, (2, -1)))
-            queries = heads[:, : self.heads].split(counts)
-            attended = torch.cat([attend(query, blocks) for attend, query in zip(attentions, queries, strict=True)])
-            state.add_(layer.output(attended), alpha=self.config.residual_multiplier)
+            turned.copy_((turned * cos).addcmul_(turned.roll(self.features // 2, -1), sin))
+            found = attention(heads[:, : self.heads] * config.attention_multiplier, heads[:, self.heads :], blocks)
+            state.add_(layer.output(found.flatten(1)), alpha=config.residual_multiplier)
             gate, up = layer.gate_up(self._normed(state, layer.mlp_norm)).chunk(2, -1)
-            state.add_(layer.down(functional.silu(gate).mul_(up)), alpha=self.config.residual_multiplier)
-        last = state[torch.tensor(counts).cumsum(0) - 1]
-        return self.head(self._normed(last, self.norm)).float() / self.config.logits_scaling
-
-    def _attention(self, chunk: Chunk) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:
-        """How the chunk's queries read one layer's blocks. Query heads that share a key head are rows of that head."""
-        count, table = len(chunk.tokens), torch.tensor(chunk.blocks)
-        mask = None
-        if count > 1:
-            hidden = torch.full((count, chunk.end), -torch.inf, dtype=self.dtype).triu(chunk.start + 1)
-            mask = hidden.repeat(self.heads // self.cache_heads, 1)
-
-        def attend(queries: torch.Tensor, blocks: torch.Tensor) -> torch.Tensor:
-            keys, values = blocks.index_select(0, table).flatten(0, 1)[: chunk.end].permute(1, 2, 0, 3).split(1)
-            rows = queries.transpose(0, 1).reshape(1, self.cache_heads, -1, self.features)
-            scale = self.config.attention_multiplier
-            found = functional.scaled_dot_product_attention(rows, keys, values, mask, scale=scale)
-            return found.reshape(self.heads, count, -1).transpose(0, 1).flatten(1)
-
-        return attend
+            state.add_(layer.down(functional.silu(gate).mul_(up)), alpha=config.residual_multiplier)
+        last = state[torch.tensor([len(chunk.tokens) for chunk in chunks]).cumsum(0) - 1]
+        return self.head(self._normed(last, self.norm)).float() / config.logits_scaling
 
     def _normed(self, state: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
         return functional.rms_norm(state, weight.shape, weight, self.config.rms_norm_eps).to(self.dtype)

@@ -12,7 +12,8 @@ from vllm.v1 import kv_cache_interface
 from vllm.v1.outputs import EMPTY_MODEL_RUNNER_OUTPUT, ModelRunnerOutput
 from vllm.v1.worker import worker_base
 
-from .granite import Chunk, Granite
+from .attention import Chunk
+from .granite import Granite
 from .sampling import masked, sample
 
 CACHED_TOKENS = 49_152  # unless --kv-cache-memory-bytes says otherwise
