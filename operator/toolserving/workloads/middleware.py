@@ -1,4 +1,4 @@
-"""Carries `pod/` into the engine's pod, as a zip on Python's path.
+"""Carries `pod/` and `judge/` into the engine's pod, as a zip on Python's path.
 
 The zip is in a ConfigMap that is frozen with the revision. So a pod needs no second image, and a new operator changes
 nothing in a pod that was verified.
@@ -24,7 +24,7 @@ CONFIG_MAP = f"({NAME})"
 ZIP = "toolserving.zip"
 #: The package's name in the pod, where it must not hide a `toolserving` that the image has.
 PACKAGE = "toolserving_pod"
-_PACKED = ("pod",)
+_PACKED = ("judge", "pod")
 
 
 def arguments(spec: Spec, settings: Settings) -> list[str]:

@@ -3,20 +3,19 @@
 import os
 from contextlib import suppress
 
+from ...judge.apis import APIS, Api
 from ..asgi import App, Receive, Scope, Send, giving, read_body, with_header
 from .reply import Restoring
-from .request import Api, adapt, applies
+from .request import adapt, applies
 
 #: The adaptations that are on, separated by commas.
 VARIABLE = "TOOLSERVING_ADAPT"
 MOST_BODY_SIZE = 64 << 20
 
-# Those that count or show a prompt are here so that they speak of the prompt that the model gets.
 _PATHS: dict[str, Api] = {
-    "/v1/chat/completions": "chat",
+    **{f"/v1{reader.path}": api for api, reader in APIS.items()},
+    # These count or show a prompt, which should be the one that the model gets.
     "/tokenize": "chat",
-    "/v1/responses": "responses",
-    "/v1/messages": "messages",
     "/v1/messages/count_tokens": "messages",
 }
 

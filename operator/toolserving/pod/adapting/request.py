@@ -2,14 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
+from ...judge.apis import Api
 from . import namespaces, schemas
 from .namespaces import Json, Names
-
-Api = Literal["chat", "responses", "messages"]
 
 #: Adapting takes the server's event loop, so tools of more bytes than this, about a million tokens, go as they are.
 MOST_TOOLS_SIZE = 4 << 20
