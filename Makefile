@@ -4,7 +4,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help install demo test lint format generate cluster cluster-down test-vllm test-kind test-node chaos
+.PHONY: help install demo test lint format generate cluster cluster-down test-vllm test-kind test-node chaos regressions
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
@@ -53,3 +53,6 @@ test-node: $(VENV) ## A promotion and a rejection on a real kubelet, in an emula
 
 chaos: $(VENV) ## Kill the operator after each of its writes, under traffic
 	$(BIN)/python -m benchmarks.chaos
+
+regressions: $(VENV) ## Gate a faulty server for each public report of a broken agent
+	$(BIN)/python -m benchmarks.regressions

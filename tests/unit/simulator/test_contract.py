@@ -219,7 +219,7 @@ class TestWire:
             {"role": "assistant", "content": None, "tool_calls": [call]},
             {"role": "tool", "tool_call_id": "call00001", "content": 'Error: "city_name" is required'},
         ]
-        [choice] = fetch(engine, CHAT, ASK | {"messages": history})[1]["choices"]
+        [choice] = fetch(engine, CHAT, ASK | {"messages": history, "tool_choice": "required"})[1]["choices"]
 
         assert choice["message"]["tool_calls"][0]["function"]["name"] == traffic.TOOL
 

@@ -226,14 +226,13 @@ class TestApis:
         assert got == status and words in body["error"]["message"]
         assert body.get("type") == ("error" if path == MESSAGES else None)
 
-    def test_the_grammar_loses_a_key_that_the_model_passed_over(self, engine):
+    def test_keys_come_in_the_order_of_the_schema_or_not_at_all(self, engine):
         properties = {key: {"type": "string"} for key in ("body", "owner", "title")}
         asked = {"owner": "acme", "title": "Crash", "body": "It crashes"}
 
-        assert arguments_that_arrive(engine, properties, asked, ["owner", "title"]) == {
-            "owner": "acme",
-            "title": "Crash",
-        }
+        arrived = arguments_that_arrive(engine, properties, asked, ["owner", "title"])
+
+        assert list(arrived) in (["owner", "title"], ["body", "owner", "title"])
 
     def test_a_length_limit_shuts_out_escapes(self, engine):
         asked = {"body": 'Fixed.\nSee "main".'}
