@@ -3,6 +3,8 @@ import re
 import pytest
 
 from sandbox.tools import ROOT
+from toolserving.rollout.reasons import Reason
+from toolserving.rollout.step.diagram import diagram
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -24,10 +26,11 @@ def test_the_readme_lists_every_page():
 
 
 def test_troubleshooting_has_every_reason_that_ready_can_give():
-    source = "".join(path.read_text() for path in ROOT.glob("operator/toolserving/rollout/**/*.py"))
-    calls = r'(?:State\(\s*"\w+",|Trouble\(|GivenUp\(|_end\(turn, candidate, "\w+",|roll_back\(turn, [^,]+,)\s*"(\w+)"'
-    choices = re.findall(r'reason = "(\w+)" if .* else "(\w+)"', source)
-    reasons = set(re.findall(calls, source)).union(*choices)
     page = (ROOT / "docs/troubleshooting.md").read_text()
 
-    assert len(reasons) > 25 and [reason for reason in reasons if f"`{reason}`" not in page] == []
+    assert [reason.name for reason in Reason if f"`{reason.name}`" not in page] == []
+
+
+def test_the_diagram_of_states_is_the_tables():
+    advice = "paste in the output of: python -m toolserving.rollout.step.diagram"
+    assert f"```mermaid\n{diagram()}\n```" in (ROOT / "docs/rollouts.md").read_text(), advice

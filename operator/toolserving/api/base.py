@@ -64,6 +64,12 @@ class Model(BaseModel):
     def as_json(self) -> Json:
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
+    def but(self, **changes: object) -> Self:
+        """A copy with other values in these fields."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {unknown}")
+        return self.model_copy(update=changes)
+
 
 class SpecModel(Model):
     """A part of the spec: as strict as the API server, so that `render` refuses what `kubectl apply` would."""

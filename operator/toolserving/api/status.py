@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from toolserving.api.base import Json, Model
+from toolserving.verdict import Verdict as Verdict
 
-Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal["Rejected", "Inconclusive", "Aborted", "RolledBack"]
 Event = Literal[
     "Started", "Superseded", "Passed", "Rejected", "Inconclusive", "Aborted", "Promoted", "Forced", "RolledBack",

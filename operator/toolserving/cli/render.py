@@ -22,7 +22,7 @@ def command(files: tuple[str, ...], gate_image: str | None) -> None:
     from toolserving.rollout import validation
     from toolserving.rollout.observed import Site
     from toolserving.rollout.render import render
-    from toolserving.rollout.turn import one_line
+    from toolserving.rollout.wording import one_line
     from toolserving.workloads.configs import MissingConfig
 
     documents = [(file, document) for file in files for document in _documents.load(file)]

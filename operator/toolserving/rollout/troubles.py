@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from toolserving.api.base import Json
 from toolserving.engine import failures
 from toolserving.rollout.fleet import Fleet, condition_of, is_ready, is_terminating, statuses_of, time_of
+from toolserving.rollout.reasons import Reason
 from toolserving.workloads.meta import name_of
 from toolserving.workloads.pod import ENGINE
 
@@ -16,12 +17,12 @@ CONFIG_ERRORS = ("CreateContainerConfigError", "CreateContainerError")
 
 @dataclass(frozen=True)
 class Trouble:
-    reason: str
+    reason: Reason
     message: str
 
     @property
     def lacks_room(self) -> bool:
-        return self.reason == "InsufficientResources"
+        return self.reason is Reason.InsufficientResources
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,10 @@ class Exit:
         who = "vLLM" if self.container == ENGINE else f"Container {self.container}"
         log = log or self.state.get("message", "")
         if self.state.get("reason") == "OOMKilled":
-            return Trouble("OutOfMemory", f"{who} ran out of memory (OOMKilled).")
+            return Trouble(Reason.OutOfMemory, f"{who} ran out of memory (OOMKilled).")
         message = f"{who} exited with code {self.state.get('exitCode')}: {failures.last_error(log) or 'no output'}"
         node_restarted = self.state.get("reason") in ("Unknown", "ContainerStatusUnknown")
-        return Trouble("BadLuck" if node_restarted or failures.is_bad_luck(log) else "Crashing", message)
+        return Trouble(Reason.BadLuck if node_restarted or failures.is_bad_luck(log) else Reason.Crashing, message)
 
 
 def exits_of(pods: Sequence[Json]) -> Iterator[Exit]:
@@ -70,12 +71,12 @@ def obstacle_of(pods: Sequence[Json]) -> Trouble | None:
         if scheduled.get("reason") == "Unschedulable":
             # The scheduler's notes on preemption only repeat the cause.
             cause = scheduled.get("message", "").partition(" preemption:")[0]
-            reason = "InsufficientResources" if "Insufficient" in cause else "Unschedulable"
+            reason = Reason.InsufficientResources if "Insufficient" in cause else Reason.Unschedulable
             return Trouble(reason, f"Pod {name_of(pod)} cannot be scheduled: {cause}")
         for status in statuses_of(pod):
             waiting = status.get("state", {}).get("waiting", {})
             if waiting.get("reason") in PULL_ERRORS + CONFIG_ERRORS:
-                reason = "ImagePullFailed" if waiting["reason"] in PULL_ERRORS else "ContainerConfigError"
+                reason = Reason.ImagePullFailed if waiting["reason"] in PULL_ERRORS else Reason.ContainerConfigError
                 return Trouble(reason, f"Pod {name_of(pod)} cannot start: {waiting.get('message', waiting['reason'])}")
     return None
 
@@ -88,7 +89,7 @@ def trouble_of(pods: Sequence[Json]) -> Trouble | None:
 def workload_trouble(fleet: Fleet, revision: str) -> Trouble | None:
     failure = condition_of(fleet.workloads.get(revision, {}), "ReplicaFailure")
     if failure.get("status") == "True":
-        return Trouble("PodRefused", f"The cluster refuses the pod: {failure.get('message')}")
+        return Trouble(Reason.PodRefused, f"The cluster refuses the pod: {failure.get('message')}")
     return trouble_of([pod for replica in fleet.live(revision) for pod in replica.pods])
 
 

@@ -1,0 +1,212 @@
+"""What can happen to a rollout. `observe` reports these, and the table says what each does in which state."""
+
+from dataclasses import dataclass
+from typing import Literal, dataclass_transform
+
+from toolserving.api.names import Verb
+from toolserving.api.status import GateRecord, Pin, Revision, Run, UpgradeStatus
+from toolserving.rollout.reasons import Reason
+from toolserving.rollout.states import Candidate, Running, Stable
+
+
+@dataclass_transform(frozen_default=True)
+class Event:
+    """Each subclass is a frozen dataclass."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
+
+
+# A user asks
+
+
+class Asked(Event):
+    verb: Verb
+    value: str
+
+
+class Unfit(Asked):
+    why: str
+
+
+class Retry(Asked):
+    revisions: tuple[Revision, ...]
+    versions: tuple[str, ...]
+    """Releases that upgrades passed over."""
+    stable: Stable | None
+
+
+class Abort(Asked):
+    candidate: Candidate
+
+
+class Rollback(Asked):
+    stable: Stable
+    to: Revision
+
+
+class Approve(Asked):
+    candidate: Candidate
+
+
+class Force(Asked):
+    candidate: Candidate
+    why: str
+
+
+class Refresh(Asked):
+    pass
+
+
+# The spec is read
+
+
+class Noted(Event):
+    """The operator has learnt something that moves no state."""
+
+
+class GateChanged(Noted):
+    key: str
+
+
+class Pinned(Noted):
+    pins: tuple[Pin, ...]
+    notes: tuple[str, ...]
+
+
+class ReleasesListed(Noted):
+    upgrade: UpgradeStatus | None
+
+
+class ReleasesDue(Noted):
+    """Releases that only met bad luck get another turn."""
+
+    versions: frozenset[str]
+
+
+class JobSeen(Noted):
+    run: Run
+
+
+class RunOutdated(Noted):
+    pass
+
+
+class Updated(Noted):
+    """The candidate or the stable revision, with what is now known of its pods or its origin."""
+
+    running: Running
+
+
+class Superseded(Event):
+    why: str
+
+
+class Vetoed(Event):
+    """The spec asks for this revision, and a user has just rolled back."""
+
+    revision: Revision
+
+
+class PassedBefore(Event):
+    revision: Revision
+
+
+class HeldBefore(Event):
+    revision: Revision
+
+
+class NewRevision(Event):
+    revision: Revision
+
+
+# A candidate is tried
+
+
+class OfCandidate(Event):
+    candidate: Candidate
+
+
+class NeedsFetch(OfCandidate):
+    pass
+
+
+class FetchOver(OfCandidate):
+    succeeded: bool
+    """If not, it is no longer needed."""
+
+
+class NeedsLoan(OfCandidate):
+    replicas: int
+
+
+class CameUp(OfCandidate):
+    seconds: int
+
+
+class WentDown(OfCandidate):
+    pass
+
+
+class GateEnded(OfCandidate):
+    record: GateRecord
+
+
+class NeedsApproval(OfCandidate):
+    pass
+
+
+class NeedsGate(OfCandidate):
+    pass
+
+
+class Cleared(OfCandidate):
+    """It has passed and needs no approval, or a user has forced it."""
+
+
+class KeepsCrashing(OfCandidate):
+    why: str
+
+
+class TimedOut(OfCandidate):
+    reason: Reason
+    why: str
+
+
+class RunDue(Event):
+    revision: str
+    purpose: Literal["gate", "reverify", "periodic"]
+
+
+class GateDue(RunDue):
+    pass
+
+
+# The stable revision serves
+
+
+class VerificationDue(RunDue):
+    pass
+
+
+class VerificationEnded(Event):
+    stable: Stable
+    record: GateRecord
+    is_periodic: bool
+
+
+class Regressed(Event):
+    stable: Stable
+    to: Revision
+    reason: Reason
+    why: str
+
+
+class TookOver(Event):
+    stable: Stable
+
+
+class Cooled(Event):
+    """The warm revision's time is up, or its place is needed."""
+
+    stable: Stable

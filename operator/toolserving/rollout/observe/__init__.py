@@ -1,0 +1,47 @@
+"""From what was observed to facts, and from facts to events. Nothing here changes the state."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from toolserving.api.resource import ToolServing
+from toolserving.rollout.events import Event
+from toolserving.rollout.facts import Answers, Clock, Facts, Intent
+from toolserving.rollout.fleet import Fleet
+from toolserving.rollout.gate import gate_for
+from toolserving.rollout.observe import requests, runs, serving, target, traffic, trial, upgrades
+from toolserving.rollout.observed import Observed
+from toolserving.rollout.reasons import Reason
+from toolserving.rollout.states import Rollout
+from toolserving.workloads.configs import MissingConfig
+
+#: The most urgent first: a user's word outranks a verdict, and what serves outranks what is on trial.
+WATCHERS = (
+    target.gate_events,
+    requests.events,
+    runs.events,
+    serving.events,
+    upgrades.events,
+    target.events,
+    trial.events,
+    traffic.events,
+    serving.verification_events,
+)
+
+
+def observe(observed: Observed, resource: ToolServing, state: Rollout, answers: Answers) -> Facts:
+    clock = Clock(observed.now.replace(microsecond=0))
+    facts = Facts(observed, resource, Fleet(observed.children, resource.metadata.uid, clock.now), clock, answers, None)
+    try:
+        return replace(facts, gate=gate_for(resource.spec, state.builtin_suite, answers.config_map))
+    except MissingConfig as missing:
+        return replace(facts, intent=Intent(Reason.MissingConfigMap.says(str(missing))))
+
+
+def with_intent(state: Rollout, facts: Facts) -> Facts:
+    """The one fact that a step can change, for it rests on the pins and on what serves."""
+    return replace(facts, intent=upgrades.intent_of(state, facts)) if facts.gate else facts
+
+
+def events(state: Rollout, facts: Facts) -> Iterator[Event]:
+    for watcher in WATCHERS:
+        yield from watcher(state, facts)

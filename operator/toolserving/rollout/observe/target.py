@@ -1,0 +1,117 @@
+"""Which revision the spec asks for, and how that stands to the revisions that are known."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from toolserving.api.resource import InvalidSpec, ToolServing
+from toolserving.api.status import Pin, Revision
+from toolserving.rollout import events as on
+from toolserving.rollout import validation
+from toolserving.rollout.facts import RESOLVING, Facts, Intent
+from toolserving.rollout.observe import pins
+from toolserving.rollout.observed import Failed
+from toolserving.rollout.reasons import Reason
+from toolserving.rollout.revision import Pins, settings_for, target_for
+from toolserving.rollout.standing import find, held, is_sound
+from toolserving.rollout.states import Rollout
+from toolserving.rollout.troubles import workload_trouble
+from toolserving.workloads.configs import MissingConfig
+
+STUCK_SHIFT = timedelta(minutes=5)
+
+
+def resolve(state: Rollout, facts: Facts, resource: ToolServing) -> Intent:
+    """`resource` is the user's, or the user's with a newer vLLM."""
+    spec, intent = resource.spec, Intent(pins=state.pins, upgrade=state.upgrade)
+    try:
+        settings = settings_for(spec)
+        validation.validate(spec, settings, facts.observed.site, facts.now)
+    except InvalidSpec as error:
+        return replace(intent, goal=Reason.InvalidSpec.says(str(error)))
+    if spec.engine.nodes > 1 and not facts.has_kind("LeaderWorkerSet"):
+        message = "engine.nodes above 1 needs LeaderWorkerSet. Install it: https://lws.sigs.k8s.io/docs/installation/"
+        return replace(intent, goal=Reason.MissingCRD.says(message))
+
+    image, model = pins.digest_of(state, facts, spec), pins.commit_of(state, facts, spec)
+    used: list[Pin] = [one.pin for one in (model, image) if one.pin]
+    others = (pin for pin in state.pins if all(pin.name != one.name for one in used))
+    intent = replace(intent, pins=(*used, *others), notes=tuple(one.note for one in (image, model) if one.note))
+    digest, commit = image.value, model.value
+    if isinstance(commit, Failed):
+        advice = "It is asked again. Where no hub can be reached, give model.revision as a commit."
+        return replace(
+            intent, goal=Reason.HubError.says(f"Cannot resolve {spec.model.name}. {commit.message} {advice}")
+        )
+    if digest is None or commit is None:
+        return replace(intent, goal=RESOLVING)
+
+    known = Pins(None if isinstance(digest, Failed) else digest or None, commit or None)
+    try:
+        target = target_for(resource, settings, known, facts.answers.config_map, facts.now)
+    except MissingConfig as missing:
+        return replace(intent, goal=Reason.MissingConfigMap.says(str(missing)))
+    if isinstance(digest, Failed):
+        warning = f"The digest that a pod reports will be pinned, as the registry gave none. {digest.message}"
+        return marked(replace(intent, goal=target, warnings=(warning,)), pinning=True)
+    warnings = () if digest else (f"{target.revision.image} has no digest in a registry, so only its tag pins it.",)
+    return replace(intent, goal=target, warnings=warnings)
+
+
+def marked(intent: Intent, **marks: object) -> Intent:
+    if not (target := intent.target):
+        return intent
+    return replace(intent, goal=replace(target, revision=target.revision.but(**marks)))
+
+
+def gate_events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
+    if facts.gate and facts.gate.key != state.gate_key:
+        yield on.GateChanged(facts.gate.key)
+
+
+def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
+    intent = facts.intent
+    if not facts.gate:
+        yield on.Superseded("a suite of the gate is missing")
+        return
+    if intent.pins != state.pins:
+        yield on.Pinned(intent.pins, intent.notes)
+    if not intent.target:
+        if not (intent.goal == RESOLVING and state.candidate):
+            yield on.Superseded("the spec has changed")
+        return
+
+    wanted, name = intent.target.revision, intent.target.revision.revision
+    refused, earlier = held(state, facts, name), find(state.previous, name)
+    if state.vetoed:
+        yield on.Vetoed(wanted)
+    if (state.candidate and state.candidate.name != name) or state.held not in (None, refused):
+        yield on.Superseded(intent.why_not_the_candidate)
+    if earlier and is_sound(earlier) and facts.gate.passes(earlier) and not refused:
+        yield on.PassedBefore(earlier)
+    origin = {"upgraded_from": wanted.upgraded_from, "automatic": wanted.automatic}
+    if (stable := state.stable) and stable.name == name:
+        if (revision := stable.revision.but(**origin)) != stable.revision:
+            yield on.Updated(replace(stable, revision=revision))
+    elif refused:
+        yield on.HeldBefore(refused)
+    elif candidate := state.candidate:
+        if (revision := candidate.revision.but(pinning=wanted.pinning, **origin)) != candidate.revision:
+            yield on.Updated(replace(candidate, revision=revision))
+    else:
+        yield from _stuck_shift(state, facts)
+        yield on.NewRevision(wanted)
+
+
+def _stuck_shift(state: Rollout, facts: Facts) -> Iterator[on.Event]:
+    """A selector cannot say "these two but not that one", so a shift must end before the next candidate starts."""
+    stable, fleet = state.stable, facts.fleet
+    if not (stable and state.outgoing):
+        return
+    source: Revision | None = find(state.previous + state.quarantine, state.outgoing[0])
+    trouble = workload_trouble(fleet, stable.name)
+    # Only towards the side with more ready replicas, so this cannot flap.
+    behind = source and fleet.ready(source.revision) > fleet.ready(stable.name)
+    if source and behind and trouble and facts.clock.reached(stable.revision.since + STUCK_SHIFT):
+        why = f"The shift was stuck, and a new change waits. {trouble.message}"
+        yield on.Regressed(stable, source, Reason.ShiftStuck, why)

@@ -1,0 +1,20 @@
+"""The end of a shift, and of the previous revision's time as a warm spare."""
+
+from collections.abc import Iterator
+
+from toolserving.rollout import events as on
+from toolserving.rollout.facts import Facts
+from toolserving.rollout.observe.room import wanted_sizes
+from toolserving.rollout.observe.routes import live_routes, only, stands_alone
+from toolserving.rollout.states import Rollout
+
+
+def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
+    if not (stable := state.stable):
+        return
+    if stands_alone(state, facts, stable) and all(route == only(stable.name) for route in live_routes(state, facts)):
+        yield on.TookOver(stable)
+    if warm := state.warm:
+        is_on_trial = state.candidate and state.candidate.name == warm.revision
+        if facts.clock.reached(warm.until) or is_on_trial or not wanted_sizes(state, facts)[warm.revision]:
+            yield on.Cooled(stable)

@@ -1,0 +1,46 @@
+"""How the candidate is getting on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from toolserving.rollout import events as on
+from toolserving.rollout.facts import Facts
+from toolserving.rollout.fleet import condition_of, time_of
+from toolserving.rollout.observe import runs, starting
+from toolserving.rollout.observe.crashes import KEEPS_CRASHING, crashes_of
+from toolserving.rollout.standing import owes_baseline
+from toolserving.rollout.states import Candidate, Rollout
+
+
+def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
+    candidate, gate = state.candidate, facts.gate
+    if not (candidate and gate and facts.target):
+        return
+    revision, crashes, run = candidate.revision, crashes_of(candidate, facts), runs.run_of(state, candidate)
+    if crashes != candidate.crashes:
+        yield on.Updated(replace(candidate, crashes=crashes))
+    if len(crashes) >= KEEPS_CRASHING:
+        yield on.KeepsCrashing(candidate, f"It crashed {len(crashes)} times. {crashes[-1].message}")
+    if run and (record := runs.record_of(run, candidate, facts)):
+        yield on.GateEnded(candidate, record)
+
+    if revision.pinning or not facts.fleet.ready(candidate.name):
+        yield on.WentDown(candidate)
+        yield from starting.events(state, facts, candidate)
+        return
+    yield on.CameUp(candidate, _seconds_to_start(candidate, facts))
+
+    if revision.forced or (gate.passes(revision) and (candidate.approved or facts.spec.rollout.approval != "manual")):
+        yield on.Cleared(candidate)
+    elif gate.passes(revision):
+        yield on.NeedsApproval(candidate)
+    else:
+        yield on.NeedsGate(candidate)
+        if not (run or owes_baseline(state, facts)) and runs.has_rested(candidate, facts):
+            yield on.GateDue(candidate.name, "gate")
+
+
+def _seconds_to_start(candidate: Candidate, facts: Facts) -> int:
+    replica = next(replica for replica in facts.fleet.live(candidate.name) if replica.ready)
+    ready_at = time_of(condition_of(replica.pods[0], "Ready")["lastTransitionTime"])
+    return max(0, int((ready_at - replica.created).total_seconds()))

@@ -1,0 +1,29 @@
+"""What is behind the Service, for people and autoscalers."""
+
+from toolserving.api import names
+from toolserving.api.status import Downtime, Status
+from toolserving.rollout.facts import Facts
+from toolserving.rollout.observe.routes import Route
+from toolserving.workloads import network
+
+
+def counted(status: Status, facts: Facts, route: Route) -> Status:
+    resource, fleet = facts.resource, facts.fleet
+    ready = sum(map(fleet.ready, route.revisions))
+    revisions = ",".join(sorted(route.revisions)) or network.NO_REVISION
+    return status.but(
+        downtime=_downtime(status, facts, ready),
+        ready_replicas=ready,
+        replicas=sum(len(fleet.live(revision)) for revision in route.revisions),
+        selector=f"{names.NAME}={resource.name},{names.ROLE}=engine,{names.REVISION} in ({revisions})",
+        url=network.url_of(resource, network.service(resource, route.label)),
+    )
+
+
+def _downtime(before: Status, facts: Facts, ready: int) -> Downtime | None:
+    downtime, is_dark = before.downtime, facts.spec.replicas and not ready
+    if is_dark and before.ready_replicas:
+        return Downtime(since=facts.now)
+    if downtime and not downtime.until and not is_dark:
+        return downtime.but(until=facts.now, seconds=int((facts.now - downtime.since).total_seconds()))
+    return downtime

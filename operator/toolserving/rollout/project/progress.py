@@ -1,0 +1,102 @@
+"""The one thing to say of the resource: its phase, and the reason and message of `Ready`."""
+
+from dataclasses import replace
+
+from toolserving.api.status import Phase
+from toolserving.rollout.actions import Write
+from toolserving.rollout.facts import LOOK_AGAIN_SOON, Facts
+from toolserving.rollout.observe import runs, starting
+from toolserving.rollout.observe.routes import live_routes, only
+from toolserving.rollout.observed import NOT_OURS
+from toolserving.rollout.project import conditions, service
+from toolserving.rollout.reasons import Progress, Reason
+from toolserving.rollout.standing import MAX_ATTEMPTS, attempts, owes_baseline, standing
+from toolserving.rollout.states import AwaitingApproval, Candidate, Fetching, Gating, Held, Rollout, Stable, Starting
+from toolserving.rollout.troubles import workload_trouble
+from toolserving.rollout.wording import kubectl, title
+
+HELD_PHASES: dict[str, Phase] = {"Rejected": "Rejected", "RolledBack": "RolledBack"}
+
+
+def progress_of(state: Rollout, facts: Facts, writes: list[Write], ready: int) -> Progress:
+    progress = _refusal(facts, writes) or service.problem(state, facts) or _of_the_spec(state, facts)
+    if progress.phase in ("Stalled", "Rejected", "RolledBack") or not _is_background_work(state, facts, ready):
+        return progress
+    upgrading = Reason.Upgrading.says(f"The spec is served while vLLM is upgraded. {progress.message}")
+    return replace(upgrading, phase=progress.phase)
+
+
+def _refusal(facts: Facts, writes: list[Write]) -> Progress | None:
+    for write in writes:
+        if refusal := facts.observed.refusals.get(write.key):
+            facts.clock.wake_in(LOOK_AGAIN_SOON)
+            reason = Reason.NameConflict if refusal == NOT_OURS else Reason.WriteRefused
+            return reason.says(f"Cannot {write.verb} {' '.join(write.key)}. {refusal}")
+    return None
+
+
+def _of_the_spec(state: Rollout, facts: Facts) -> Progress:
+    goal, resource = facts.intent.goal, facts.resource
+    if isinstance(goal, Progress):
+        return goal
+    match state.trial:
+        case Held(revision) if hold := revision.hold:
+            return Progress(HELD_PHASES.get(hold.outcome, "Stalled"), hold.reason, hold.message, "stalled")
+        case Fetching(candidate) | Starting(candidate):
+            return starting.progress(state, facts, candidate)
+        case Gating(candidate):
+            return _gating(state, facts, candidate)
+        case AwaitingApproval(candidate):
+            promote = kubectl(resource, f"toolserving promote {resource.name}")
+            return Reason.AwaitingApproval.says(
+                f"The gate passed {title(candidate.revision)}. To promote it: {promote}"
+            )
+    assert state.stable, "with nothing serving, the spec's revision is on trial or held"
+    if goal.revision.revision != state.stable.name:
+        return Reason.AwaitingShift.says(f"Traffic is still shifting. Next comes {title(goal.revision)}.")
+    return _serving(state, facts, state.stable)
+
+
+def _gating(state: Rollout, facts: Facts, candidate: Candidate) -> Progress:
+    if owes_baseline(state, facts):
+        return Reason.MeasuringBaseline.says("Running the changed suite on the serving revision first.")
+    run = runs.run_of(state, candidate)
+    if run and (obstacle := runs.obstacle(run, facts)):
+        return Reason.GateBlocked.says(f"The gate cannot run yet. {obstacle}")
+    follow = f" Follow it: {kubectl(facts.resource, f'logs -f job/{run.job}')}" if run else ""
+    return Reason.Gating.says(f"Benchmarking {title(candidate.revision)}.{follow}")
+
+
+def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
+    """Of the stable revision, when that is what the spec asks for."""
+    name, replicas = title(stable.revision), facts.spec.replicas
+    ready, stands = facts.fleet.ready(stable.name), standing(stable, facts)
+    trouble = workload_trouble(facts.fleet, stable.name)
+    cause = trouble.reason if trouble else None
+    count = f"{ready} of {replicas} replicas of {name} are ready. {trouble.message if trouble else ''}"
+    if state.outgoing:
+        return Reason.Shifting.says(f"Shifting traffic: {count}", cause)
+    if stands == "failed":
+        return Reason.VerificationFailed.says(conditions.verification(stable, facts)[2])
+    if ready < replicas:
+        return Reason.Scaling.says(count, cause)
+    if stands == "pending" and replicas:
+        if stable.misses and attempts(stable, facts) >= MAX_ATTEMPTS:
+            message = f"Cannot verify {name} under the changed gate. {stable.misses.last.message}"
+            return Reason.GateInconclusive.says(message)
+        return Reason.Verifying.says(f"The gate has changed, so {name} is verified again.")
+    has_service = ("Service", facts.resource.service_name) in facts.fleet.owned
+    if not has_service or any(route != only(stable.name) for route in live_routes(state, facts)):
+        return Reason.Shifting.says(f"Sending traffic to {name}.")
+    reason = Reason.ScaledToZero if not replicas else Reason.Forced if stands == "forced" else Reason.Serving
+    return reason.says(f"Serving {name} on {replicas} replica{'s' * (replicas != 1)}.")
+
+
+def _is_background_work(state: Rollout, facts: Facts, ready: int) -> bool:
+    """An automatic upgrade is none of the user's doing, and must not make a GitOps tool wait or fail."""
+    stable, target = state.stable, facts.target
+    if not stable or ready < max(1, facts.floor):
+        return False
+    if state.candidate:
+        return bool(state.candidate.revision.automatic and standing(stable, facts) != "failed")
+    return bool(stable.revision.automatic and state.outgoing and target and target.revision.revision == stable.name)

@@ -1,0 +1,146 @@
+"""What is remembered whatever the state: history, holds, runs and first passes, and how much of each."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from toolserving.api import status
+from toolserving.api.status import Entry, FirstPass, GateRecord, Hold, Outcome, Revision, Run, UpgradeStatus
+from toolserving.rollout import events as on
+from toolserving.rollout.facts import Facts
+from toolserving.rollout.reasons import Reason
+from toolserving.rollout.standing import first_pass, first_pass_key, passed_over, without
+from toolserving.rollout.states import Rollout
+from toolserving.rollout.stored import flat
+from toolserving.rollout.wording import one_line
+from toolserving.workloads.meta import child_name, digest
+
+MAX_PREVIOUS = 3
+MAX_QUARANTINED = 20
+MAX_HISTORY = 30
+MAX_FIRST_PASSES = 4
+MAX_OTHER_REPORTS = 5
+MAX_PINS = 12
+
+_RECORDS = ("gate", "verification", "inconclusive")
+
+
+def tell(
+    state: Rollout,
+    facts: Facts,
+    event: status.Event,
+    revision: Revision | None,
+    message: str,
+    record: GateRecord | None = None,
+) -> Rollout:
+    entry = Entry(at=facts.now, event=event, message=one_line(message))
+    if revision:
+        entry = entry.but(revision=revision.revision, version=revision.version, automatic=revision.automatic)
+    if record:
+        entry = entry.but(verdict=record.verdict, schema_accuracy=record.schema_accuracy, report=record.report)
+    return replace(state, history=(*state.history, entry), news=(*state.news, entry))
+
+
+def hold(
+    state: Rollout,
+    facts: Facts,
+    revision: Revision,
+    outcome: Outcome,
+    reason: Reason,
+    message: str,
+    record: GateRecord | None = None,
+) -> Rollout:
+    """Keeps a revision from getting another turn. It is then the first in quarantine."""
+    key = facts.gate.hold_key(outcome) if facts.gate else None
+    held = revision.but(hold=Hold(outcome=outcome, reason=reason.name, message=one_line(message), key=key))
+    state = replace(state, quarantine=(held, *without(state.quarantine, held.revision)))
+    if revision.automatic:
+        upgrade = passed_over(state.upgrade or UpgradeStatus(), facts, revision.version, message, outcome)
+        state = replace(state, upgrade=upgrade)
+    return tell(state, facts, outcome, revision, message, record)
+
+
+def begin_run(state: Rollout, event: on.RunDue, facts: Facts) -> Rollout:
+    assert facts.gate
+    # The hash keeps a Job that outlived its status from being taken for this run's.
+    unique = digest(event.revision, facts.gate.whole, facts.now.isoformat())[:5]
+    run = Run(
+        job=child_name(facts.resource, "gate", state.runs + 1, unique),
+        revision=event.revision,
+        purpose=event.purpose,
+        key=facts.gate.whole,
+        since=facts.now,
+        replicas=[replica.process for replica in facts.fleet.live(event.revision) if replica.ready][:100],
+    )
+    return replace(state, run=run, runs=state.runs + 1)
+
+
+def remember_pass(state: Rollout, revision: Revision, record: GateRecord) -> Rollout:
+    assert record.report, "a pass counts only once its report is stored"
+    first = first_pass(state, revision, record.suite_key)
+    first = first or FirstPass(key=first_pass_key(revision, record.suite_key), report=record.report)
+    return replace(state, first_passes=(first, *(other for other in state.first_passes if other.key != first.key)))
+
+
+def take_note(state: Rollout, event: on.Noted, facts: Facts) -> Rollout:
+    match event:
+        case on.GateChanged(key):
+            return replace(state, gate_key=key, upgrade=state.upgrade and state.upgrade.but(tried=[]))
+        case on.Pinned(pins, notes):
+            for note in notes:
+                state = tell(state, facts, "Requested", None, note)
+            return replace(state, pins=pins)
+        case on.ReleasesListed(upgrade):
+            return replace(state, upgrade=upgrade)
+        case on.ReleasesDue(versions):
+            quarantine = tuple(held for held in state.quarantine if not (held.automatic and held.version in versions))
+            return replace(try_again(state, versions), quarantine=quarantine)
+        case on.JobSeen(run):
+            return replace(state, run=run)
+        case on.RunOutdated():
+            return replace(state, run=None)
+        case on.Updated(running):
+            return state.having(running)
+    raise TypeError(event)
+
+
+def try_again(state: Rollout, versions: Iterable[str]) -> Rollout:
+    """Lets upgrades choose these releases again."""
+    if not (upgrade := state.upgrade):
+        return state
+    return replace(state, upgrade=upgrade.but(tried=[one for one in upgrade.tried if one.version not in versions]))
+
+
+def tidy(state: Rollout) -> Rollout:
+    """Keeps the status, and so the stored reports, within bounds."""
+    # Of a row of passed checks only the last is kept, or a daily check would push all else out.
+    history = [
+        entry
+        for entry, after in zip(state.history, [*state.history[1:], None], strict=False)
+        if not (after and entry.event == after.event == "Verified" and entry.revision == after.revision)
+    ]
+    state = replace(
+        state,
+        previous=state.previous[:MAX_PREVIOUS],
+        first_passes=state.first_passes[:MAX_FIRST_PASSES],
+        pins=state.pins[:MAX_PINS],
+        history=(*(entry for entry in history[:-MAX_HISTORY] if entry.event == "Forced"), *history[-MAX_HISTORY:]),
+    )
+    kept = {None, *reports_kept(state)}
+
+    def forgetful(held: Revision) -> Revision:
+        stale = (name for name in _RECORDS if getattr(held, name) and getattr(held, name).report not in kept)
+        return held.but(**{name: getattr(held, name).but(report=None) for name in stale})
+
+    return replace(
+        state,
+        history=tuple(entry if entry.report in kept else entry.but(report=None) for entry in state.history),
+        quarantine=tuple(map(forgetful, state.quarantine[:MAX_QUARANTINED])),
+    )
+
+
+def reports_kept(state: Rollout) -> set[str]:
+    current = [*(flat(one) for one in (state.stable, state.candidate) if one), state.held, *state.previous]
+    records = [getattr(revision, name) for revision in current if revision for name in _RECORDS]
+    recent = [entry.report for entry in state.history if entry.report][-MAX_OTHER_REPORTS:]
+    needed = [record.report for record in records if record and record.report]
+    return {*needed, *recent, *(first.report for first in state.first_passes)}

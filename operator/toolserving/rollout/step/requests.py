@@ -1,0 +1,71 @@
+"""The moves that users ask for. Each leaves its reply in the status."""
+
+from dataclasses import replace
+
+from toolserving.api.status import Request, Revision
+from toolserving.rollout import events as on
+from toolserving.rollout.facts import Facts
+from toolserving.rollout.reasons import Reason
+from toolserving.rollout.standing import without
+from toolserving.rollout.states import Rollout, Starting
+from toolserving.rollout.step import ledger, serving, trial
+from toolserving.rollout.wording import one_line, title
+
+
+def refuse(state: Rollout, event: on.Unfit, facts: Facts) -> Rollout:
+    return _reply(state, event, event.why)
+
+
+def retry(state: Rollout, event: on.Retry, facts: Facts) -> Rollout:
+    versions = {revision.version for revision in event.revisions}
+    again = [*map(title, event.revisions), *(f"vLLM {one}" for one in event.versions if one not in versions)]
+    quarantine = tuple(revision for revision in state.quarantine if revision not in event.revisions)
+    state = replace(ledger.try_again(state, event.versions), quarantine=quarantine)
+    if stable := event.stable:
+        state = state.having(replace(stable, revision=stable.revision.but(recheck=True), misses=None))
+        again.append(f"the verification of {title(stable.revision)}")
+    return _granted(state, event, facts, None, f"Retrying {', '.join(again)}.")
+
+
+def abort(state: Rollout, event: on.Abort, facts: Facts) -> Rollout:
+    message = f"Aborted {title(event.candidate.revision)} at a user's request."
+    return _reply(trial.end(state, facts, event.candidate, "Aborted", Reason.Aborted, message), event, message)
+
+
+def roll_back(state: Rollout, event: on.Rollback, facts: Facts) -> Rollout:
+    wanted = on.Regressed(event.stable, event.to, Reason.RolledBackByUser, "A user asked for it.")
+    state = replace(serving.roll_back(state, wanted, facts), vetoed=True)
+    return _reply(state, event, f"Rolling back to {title(event.to)}.")
+
+
+def approve(state: Rollout, event: on.Approve, facts: Facts) -> Rollout:
+    revision = event.candidate.revision
+    message = f"Approved {title(revision)}. It is promoted once it has passed its gate."
+    return _granted(state.having(replace(event.candidate, approved=True)), event, facts, revision, message)
+
+
+def force(state: Rollout, event: on.Force, facts: Facts) -> Rollout:
+    revision = event.candidate.revision.but(forced=event.why)
+    message = f"Promoting {title(revision)} past the gate, once it is ready."
+    return _granted(state.having(replace(event.candidate, revision=revision)), event, facts, revision, message)
+
+
+def force_held(state: Rollout, event: on.Force, facts: Facts) -> Rollout:
+    candidate = replace(event.candidate, revision=event.candidate.revision.but(since=facts.now))
+    state = replace(state, trial=Starting(candidate), quarantine=without(state.quarantine, candidate.name))
+    return force(state, replace(event, candidate=candidate), facts)
+
+
+def refresh(state: Rollout, event: on.Refresh, facts: Facts) -> Rollout:
+    pins = tuple(pin.but(stale=True) if pin.value else pin for pin in state.pins)
+    message = "Resolving the image's tag and the model's branch again. Any change will be gated."
+    return _granted(replace(state, pins=pins), event, facts, None, message)
+
+
+def _granted(state: Rollout, event: on.Asked, facts: Facts, revision: Revision | None, message: str) -> Rollout:
+    return _reply(ledger.tell(state, facts, "Requested", revision, message), event, message)
+
+
+def _reply(state: Rollout, event: on.Asked, message: str) -> Rollout:
+    reply = Request(value=event.value, accepted=not isinstance(event, on.Unfit), message=one_line(message))
+    return replace(state, requests={**state.requests, event.verb: reply})

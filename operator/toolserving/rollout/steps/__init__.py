@@ -1,1 +1,0 @@
-"""The steps of a plan. Each reads a `Turn` and moves its status on."""

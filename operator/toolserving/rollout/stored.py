@@ -1,0 +1,120 @@
+"""A rollout to and from `status`, which has one flat record for a revision, whatever its state."""
+
+from dataclasses import replace
+
+from toolserving.api import names
+from toolserving.api.status import Revision, Status
+from toolserving.rollout.states import (
+    AwaitingApproval,
+    Candidate,
+    Empty,
+    Fetching,
+    Gating,
+    Held,
+    Idle,
+    Loan,
+    Misses,
+    OnTrial,
+    Rollout,
+    Running,
+    Serving,
+    Settled,
+    Shifting,
+    Shortage,
+    Stable,
+    Starting,
+    Trial,
+)
+
+_OF_A_STATE = (
+    "hold", "crashes", "attempts", "inconclusive", "fetched", "borrowed", "borrowed_at", "short_since", "approved",
+    "restored",
+)  # fmt: skip
+
+
+def load(status: Status) -> Rollout:
+    return Rollout(
+        trial=_trial(status),
+        serving=_serving(status),
+        run=status.run,
+        runs=status.runs,
+        previous=tuple(status.previous),
+        quarantine=tuple(status.quarantine),
+        first_passes=tuple(status.first_passes),
+        pins=tuple(status.pins),
+        upgrade=status.upgrade,
+        requests=status.requests,
+        gate_key=status.gate_key,
+        builtin_suite=status.builtin_suite or names.NEWEST_SUITE,
+        history=tuple(status.history),
+    )
+
+
+def dump(state: Rollout, onto: Status) -> Status:
+    return onto.but(
+        candidate=flat(state.candidate) if state.candidate else state.held,
+        stable=state.stable and flat(state.stable),
+        outgoing=list(state.outgoing),
+        warm=state.warm,
+        run=state.run,
+        runs=state.runs,
+        previous=list(state.previous),
+        quarantine=list(state.quarantine),
+        first_passes=list(state.first_passes),
+        pins=list(state.pins),
+        upgrade=state.upgrade,
+        requests=dict(state.requests),
+        gate_key=state.gate_key,
+        builtin_suite=state.builtin_suite,
+        history=list(state.history),
+    )
+
+
+def bare(revision: Revision) -> Revision:
+    """What stays with a revision in every state."""
+    return revision.but(**dict.fromkeys(_OF_A_STATE))
+
+
+def flat(running: Running) -> Revision:
+    revision = running.revision.but(crashes=list(running.crashes) or None)
+    if misses := running.misses:
+        revision = revision.but(attempts=misses.count, inconclusive=misses.last)
+    match running:
+        case Stable(restored=restored):
+            return revision.but(restored=restored or None)
+        case Candidate(room=Loan(replicas, since)):
+            revision = revision.but(borrowed=replicas, borrowed_at=since)
+        case Candidate(room=Shortage(since)):
+            revision = revision.but(short_since=since)
+    assert isinstance(running, Candidate)
+    return revision.but(fetched=running.fetched or None, approved=running.approved or None)
+
+
+def as_candidate(stored: Revision) -> Candidate:
+    candidate = Candidate(
+        bare(stored), tuple(stored.crashes or ()), _misses(stored), bool(stored.fetched), approved=bool(stored.approved)
+    )
+    if stored.borrowed and stored.borrowed_at:
+        return replace(candidate, room=Loan(stored.borrowed, stored.borrowed_at))
+    return replace(candidate, room=Shortage(stored.short_since)) if stored.short_since else candidate
+
+
+def _trial(status: Status) -> Trial:
+    stored = status.candidate
+    if stored is None or stored.hold:
+        return Held(stored) if stored else Idle()
+    # A phase that names no state hides it, as `Stalled` does. From `Starting`, the events at hand lead back to it.
+    named = {state.__name__: state for state in (Fetching, Gating, AwaitingApproval)}
+    state: type[OnTrial] = named.get(status.phase or "", Starting)
+    return state(as_candidate(stored))
+
+
+def _serving(status: Status) -> Serving:
+    if not (stored := status.stable):
+        return Empty()
+    stable = Stable(bare(stored), tuple(stored.crashes or ()), _misses(stored), bool(stored.restored))
+    return Shifting(stable, tuple(status.outgoing)) if status.outgoing else Settled(stable, status.warm)
+
+
+def _misses(stored: Revision) -> Misses | None:
+    return Misses(stored.attempts or 0, stored.inconclusive) if stored.inconclusive else None
