@@ -12,7 +12,6 @@ from click.testing import CliRunner
 
 from sandbox.vllm import environment
 from tests.unit.lint.rows import ROWS, named, schema_of
-from tests.unit.suites.answers import right_arguments
 from toolserving.bench.cases.schemas import validator
 from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import Examples
@@ -21,6 +20,7 @@ from toolserving.bench.lint.proof import prove
 from toolserving.bench.lint.reading import Node
 from toolserving.bench.lint.table import XGRAMMAR_VERSION
 from toolserving.bench.suites import builtin
+from toolserving.bench.suites.answers import right_arguments
 from toolserving.cli import main
 
 VLLM = "0.35.0"

@@ -284,9 +284,9 @@ spec:
                     items:
                       properties:
                         builtin:
-                          pattern: ^default(@1)?$
+                          pattern: ^default(@[12])?$
                           type: string
-                          description: The built-in suite. `default` stays on the version that the resource first met; `default@1`
+                          description: The built-in suite. `default` stays on the version that the resource first met; `default@2`
                             names one.
                         configMap:
                           properties:
@@ -459,6 +459,72 @@ spec:
                     type: number
                     description: 'The least share of labelled cases with the right tool and arguments. Unset: 0.6 on the built-in
                       suite only.'
+                  minTraitRate:
+                    maximum: 1
+                    minimum: 0
+                    type: number
+                    description: 'The least share right within each basic trait, such as `after_result`. Unset: 0.5 on the
+                      built-in suite only.'
+                  skipTraits:
+                    description: Cases with one of these traits are skipped and counted, beside those that the model's preset
+                      cannot do.
+                    items:
+                      enum:
+                      - streamed
+                      - not_streamed
+                      - text_answer
+                      - choice_required
+                      - choice_named
+                      - choice_none
+                      - after_result
+                      - needs_result
+                      - null_content
+                      - over_8k
+                      - over_16k
+                      - over_32k
+                      - empty_tools
+                      - no_tools
+                      - many_tools
+                      - strict_tool
+                      - bare_tool
+                      - response_format
+                      - one_call_only
+                      - stop_strings
+                      - image
+                      - content_parts
+                      - developer_role
+                      - late_system
+                      - repeated_user
+                      - user_after_result
+                      - earlier_answer
+                      - empty_calls
+                      - text_beside_call
+                      - thoughts
+                      - several_rounds
+                      - many_rounds
+                      - error_result
+                      - empty_result
+                      - parallel_calls
+                      - odd_tool_name
+                      - no_arguments
+                      - ref_schema
+                      - union_schema
+                      - edge_whitespace
+                      - null_like_string
+                      - typed_like_string
+                      - escapes
+                      - line_breaks
+                      - markup
+                      - non_ascii
+                      - large_argument
+                      - empty_value
+                      - boolean
+                      - odd_number
+                      - list
+                      - object
+                      type: string
+                    maxItems: 64
+                    type: array
                   maxCostRatio:
                     default: 1.5
                     description: The most completion tokens that the median case may take, as a multiple of the baseline's.

@@ -1,6 +1,6 @@
 """`spec.gate`: what a revision must prove before it gets traffic."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,11 +9,21 @@ from toolserving.api.references import KeyRef, NameRef, PathOnClaim, Url
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[int, Field(ge=1, le=1_000_000_000)]
+TraitName = Literal[
+    "streamed", "not_streamed", "text_answer", "choice_required", "choice_named", "choice_none", "after_result",
+    "needs_result", "null_content", "over_8k", "over_16k", "over_32k", "empty_tools", "no_tools", "many_tools",
+    "strict_tool", "bare_tool", "response_format", "one_call_only", "stop_strings", "image", "content_parts",
+    "developer_role", "late_system", "repeated_user", "user_after_result", "earlier_answer", "empty_calls",
+    "text_beside_call", "thoughts", "several_rounds", "many_rounds", "error_result", "empty_result", "parallel_calls",
+    "odd_tool_name", "no_arguments", "ref_schema", "union_schema", "edge_whitespace", "null_like_string",
+    "typed_like_string", "escapes", "line_breaks", "markup", "non_ascii", "large_argument", "empty_value", "boolean",
+    "odd_number", "list", "object",
+]  # fmt: skip
 
 
 class Suite(SpecModel):
-    builtin: Annotated[str, Field(pattern=r"^default(@1)?$")] | None = None
-    """The built-in suite. `default` stays on the version that the resource first met; `default@1` names one."""
+    builtin: Annotated[str, Field(pattern=r"^default(@[12])?$")] | None = None
+    """The built-in suite. `default` stays on the version that the resource first met; `default@2` names one."""
     config_map: NameRef | None = None
     """A ConfigMap whose every key is a suite file. An edit to it counts as a change of the gate."""
     volume: PathOnClaim | None = None
@@ -78,6 +88,10 @@ class GateSpec(SpecModel):
     """The least agreement (F1) with the baseline on when to call. Unset, it is only reported."""
     min_correctness: Share | None = None
     """The least share of labelled cases with the right tool and arguments. Unset: 0.6 on the built-in suite only."""
+    min_trait_rate: Share | None = None
+    """The least share right within each basic trait, such as `after_result`. Unset: 0.5 on the built-in suite only."""
+    skip_traits: Annotated[list[TraitName], Field(max_length=64)] = []
+    """Cases with one of these traits are skipped and counted, beside those that the model's preset cannot do."""
     max_cost_ratio: Annotated[float, Field(ge=1)] = 1.5
     """The most completion tokens that the median case may take, as a multiple of the baseline's."""
     significance: Annotated[float, Field(gt=0, le=0.5)] = 0.002

@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from toolserving.bench import limits
+from toolserving.bench.cases.traits import TRAITS
 from toolserving.bench.checks.terms import Thresholds
 from toolserving.bench.errors import InputError
 from toolserving.bench.judge.outcome import Outcome
@@ -78,6 +79,7 @@ def threshold_options(function: F) -> F:
         "min_trigger_rate": (share, "The least share of wanted calls that are made."),
         "min_trigger_f1": (share, "The least agreement with the baseline on when to call. Unset, it is only reported."),
         "min_correctness": (share, "The least share of labelled cases answered rightly. Unset: 0.6 on built-in cases."),
+        "min_trait_rate": (share, "The least share right within each basic trait. Unset: 0.5 on built-in cases."),
         "max_cost_ratio": (Number(1), "The most tokens for the median case, as a multiple of the baseline's."),
         "significance": (Number(0, 0.5, min_open=True), "The chance, a check, of calling an equal server worse."),
     }
@@ -85,6 +87,17 @@ def threshold_options(function: F) -> F:
         flag = "--" + name.replace("_", "-")
         function = click.option(flag, type=kind, default=getattr(Thresholds(), name), help=text)(function)
     return function
+
+
+skip_trait_option = click.option(
+    "--skip-trait",
+    "skip_traits",
+    type=click.Choice(list(TRAITS)),
+    metavar="TRAIT",
+    multiple=True,
+    callback=lambda _ctx, _parameter, names: frozenset(names),
+    help="Skip and count the cases with this trait, such as parallel_calls. It may be repeated.",
+)
 
 
 def server_of(options: Options) -> Server:

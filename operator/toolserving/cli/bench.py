@@ -28,9 +28,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--incremental", is_flag=True, help="Keep the answers in --output, and send only what is missing.")
 @click.option("--baseline", type=click.Path(path_type=Path), help="Results to compare with: ours, K2VV's or a gate's.")
 @click.option("--model-changed", is_flag=True, help="The baseline is another model: only report unlike habits.")
-@click.option("--probes", is_flag=True, help="Also require that the server enforces schemas.")
+@click.option("--probes", is_flag=True, help="Also check that schemas are enforced, and what reaches the model.")
 @click.option("--early-stop", is_flag=True, help="Stop as soon as a floor is clearly missed.")
 @click.option("--repair", type=click.IntRange(0, 100), default=0, help="Answer an invalid call so many times at most.")
+@shared.skip_trait_option
 @shared.threshold_options
 @click.option("--json", "json_", is_flag=True, help="Print the summary as JSON.")
 @click.option("--use_raw_completions", "--use-raw-completions", "raw", is_flag=True, hidden=True)
@@ -50,7 +51,8 @@ def command(sources: tuple[str, ...], **options: Any) -> None:
 
     with shared.bad_input():
         server, sampling = shared.server_of(options), shared.sampling_of(options)
-        plan = Plan(server, sampling, *(options[name] for name in ("concurrency", "probes", "early_stop", "repair")))
+        given = {name: options[name] for name in ("concurrency", "probes", "early_stop", "repair", "skip_traits")}
+        plan = Plan(server, sampling, **given, prompt_probes=options["probes"])
         with open_suite(*sources or ["builtin:default"]) as suite:
             baseline, warnings = (
                 load_baseline(options["baseline"], suite, sampling) if options["baseline"] else (None, [])

@@ -57,6 +57,7 @@ class _Command(click.Command):
 @click.option("--baseline-url", metavar="URL", help="With no stored baseline, measure this server (BASELINE_API_KEY).")
 @click.option("--baseline-model", metavar="NAME", help="The model's name at --baseline-url. Default: --model.")
 @click.option("--early-stop/--no-early-stop", default=True, help="Stop as soon as a floor is clearly missed.")
+@shared.skip_trait_option
 @shared.threshold_options
 def command(sources: tuple[str, ...], **options: Any) -> None:
     """Judge a candidate, as the operator's gate Job does.
@@ -90,6 +91,8 @@ def _gate(sources: tuple[str, ...], options: shared.Options) -> Gate:
         probes=True,
         early_stop=options["early_stop"],
         stall_timeout=options["stall_timeout"],
+        prompt_probes=True,
+        skip_traits=options["skip_traits"],
     )
     terms = Terms(
         shared.thresholds_of(options),

@@ -20,7 +20,8 @@ class Gate:
     @property
     def key(self) -> str:
         """Covers what a verdict depends on."""
-        asked = self.spec.gate.model_dump(by_alias=True, exclude_defaults=True, include={"sampling", *THRESHOLDS})
+        fields = {"sampling", "skip_traits", *THRESHOLDS}
+        asked = self.spec.gate.model_dump(by_alias=True, exclude_defaults=True, include=fields)
         return digest(self.suites, asked)
 
     @property

@@ -19,7 +19,7 @@ from toolserving.workloads.pod import ENGINE, NO_PRIVILEGES, engine_of, secret_v
 GATE = "gate"
 THRESHOLDS = (
     "min_schema_accuracy", "min_calls", "max_integrity_fault_rate", "min_trigger_rate", "min_trigger_f1",
-    "min_correctness", "max_cost_ratio", "significance",
+    "min_correctness", "min_trait_rate", "max_cost_ratio", "significance",
 )  # fmt: skip
 
 # Most repositories hold their weights in several forms. This takes the first that vLLM would.
@@ -215,6 +215,8 @@ def _gate_call(resource: ToolServing, revision: Revision, setup: RunSetup) -> _C
     call.option("extra-body", json.dumps(sampling["extraBody"]) if sampling.get("extraBody") else None)
     for threshold in THRESHOLDS:
         call.option(threshold.replace("_", "-"), getattr(gate, threshold))
+    for trait in gate.skip_traits:
+        call.option("skip-trait", trait)
     for option, report in (("baseline", setup.baseline), ("first-baseline", setup.first_baseline)):
         if report:
             directory = call.mount(option, {"configMap": {"name": report, "optional": True}})

@@ -39,6 +39,11 @@ class Server:
         return completion(call(function["name"], json.dumps(arguments)))
 
     @staticmethod
+    def count(body):
+        """The answer to a probe of the prompt, from a server that passes everything on."""
+        return completion(content="It") | {"usage": {"prompt_tokens": len(json.dumps(body).split())}}
+
+    @staticmethod
     def obliging(body, request):
         name, _, arguments = body["messages"][-1]["content"][len("Call ") : -1].partition(" with the arguments ")
         return completion(call(name, arguments))
@@ -60,6 +65,8 @@ class Server:
 
     async def _complete(self, request):
         body = await request.json()
+        if "You report the weather." in str(body["messages"][0]["content"]):
+            return web.json_response(self.count(body))
         is_probe = "out of date" in str(body["messages"][0]["content"])
         if not is_probe:
             self.received.append(body)

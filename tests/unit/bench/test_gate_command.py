@@ -173,6 +173,7 @@ def test_a_large_report_loses_examples_before_outcomes():
 def test_the_verdict_fits_a_termination_message_whatever_it_says():
     text = "🦉" * 5000
     checks = {f"check{n}": Check("fail", text, 1 / 3) for n in range(6)}
-    message = verdict_message(build_report(Run("m", Assessment("fail", text, checks, [text] * 50)), []), b"")
+    report = build_report(Run("m", Assessment("fail", text, checks, [text] * 50)), [])
+    message = verdict_message(report, pack(report))
     assert len(message) <= 4096
     assert len(json.loads(message)["failures"]) == 6

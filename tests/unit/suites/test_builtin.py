@@ -9,9 +9,9 @@ import jsonschema_rs
 import pytest
 import yaml
 
-from tests.unit.suites.answers import right_arguments
 from toolserving.bench.lint import lint_schema
 from toolserving.bench.suites import builtin
+from toolserving.bench.suites.answers import right_arguments
 
 LINES = builtin("default@1")
 WANTING = [line for line in LINES if line["expect"]["calls"]]
@@ -29,8 +29,8 @@ def test_version_1_never_changes():
 
 def test_the_bare_name_is_the_newest_version_and_an_unknown_one_lists_the_choices():
     assert builtin("default") == LINES
-    with pytest.raises(LookupError, match="choose from default, default@1"):
-        builtin("default@2")
+    with pytest.raises(LookupError, match="choose from default, default@1, default@2"):
+        builtin("default@3")
 
 
 def test_there_are_enough_distinct_cases():

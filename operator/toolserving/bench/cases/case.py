@@ -1,4 +1,4 @@
-"""One line of a suite: a request, and what is expected of its reply."""
+"""A case is a request, and what is expected of its reply. A line of a suite is one case, or an episode of several."""
 
 import hashlib
 import json
@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from toolserving.bench.cases.episode import SendBack, Step
 from toolserving.bench.cases.labels import Expect
 from toolserving.bench.cases.schemas import BadSchema, validator
 from toolserving.bench.errors import InputError
@@ -18,6 +19,12 @@ SAMPLING_KEYS = frozenset(
     | {"presence_penalty", "frequency_penalty", "repetition_penalty"}
 )
 _NOT_IDENTITY = SAMPLING_KEYS | {"model", "stream_options", "max_output_tokens"}
+_EPISODE_KEYS = {"then", "send_back"}
+
+
+class _Episode(msgspec.Struct):
+    then: list[Step]
+    send_back: SendBack = SendBack()
 
 
 class Case(msgspec.Struct, frozen=True):
@@ -35,6 +42,9 @@ class Case(msgspec.Struct, frozen=True):
     """Where it is sent. Its `body` is in chat form all the same."""
     native: dict[str, Any] | None = None
     """The request as it was written, if that was in another API's form."""
+    step: Step | None = None
+    """What leads to this case from the one before it, in an episode. Its `body` then has the opening messages only."""
+    send_back: SendBack = SendBack()
 
     @property
     def tools(self) -> dict[str, dict[str, Any]]:
@@ -60,12 +70,58 @@ class Case(msgspec.Struct, frozen=True):
 
     @property
     def label_key(self) -> str:
-        return "" if self.expect.calls is None else fingerprint(msgspec.to_builtins(self.expect.calls), 6)
+        expect = self.expect
+        if expect.calls is None:
+            return ""
+        answer = [[expect.text, expect.json]] if expect.text or expect.json else []
+        return fingerprint([*msgspec.to_builtins(expect.calls), *answer], 6)
 
 
 def fingerprint(value: Any, digits: int) -> str:
     """Stored in baselines, so it is built on the standard library's encoding, which does not change."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:digits]
+
+
+def parse_line(line: Any, origin: str = "case", index: int = 1, *, builtin: bool = False) -> list[Case]:
+    """A suite line as its cases: one, or one for each step of an episode."""
+    if not isinstance(line, dict) or not line.keys() & _EPISODE_KEYS:
+        return [parse_case(line, origin, index, builtin=builtin)]
+    opening = {key: value for key, value in line.items() if key not in _EPISODE_KEYS}
+    cases = [first := parse_case(opening, origin, index, builtin=builtin)]
+    try:
+        episode = msgspec.convert({key: line[key] for key in _EPISODE_KEYS & line.keys()}, _Episode)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{origin}: not an episode: {one_line(str(error), 500)}") from None
+    for at, step in enumerate(episode.then):
+        try:
+            cases.append(_next_case(cases[-1], step, f"{first.id or f'#{index}'}/{at + 2}", episode.send_back))
+        except ValueError as error:
+            raise InputError(f"{origin}: then[{at}]: {one_line(str(error), 500)}") from None
+    return cases
+
+
+def _next_case(before: Case, step: Step, name: str, send_back: SendBack) -> Case:
+    if before.expect.calls is None or before.expect.probe or step.expect.probe:
+        raise ValueError("every step of an episode but the last needs a label, and none can be a probe")
+    if len(step.results) != (calls := len(before.expect.calls)):
+        raise ValueError(f"`results` must hold one result for each call of the step before, which has {calls}")
+    if not step.results and step.user is None:
+        raise ValueError("a step after an answer in text needs `user`")
+    if not all("type" in part for result in step.results if isinstance(result, list) for part in result):
+        raise ValueError("a result that is a list must be a list of content parts; give other lists as text")
+    if step.tool_choice and before.native:
+        raise ValueError("only a chat episode can change its `tool_choice`")
+    case = msgspec.structs.replace(
+        before,
+        body=before.body | ({"tool_choice": step.tool_choice} if step.tool_choice else {}),
+        key=fingerprint([before.key, step.results, step.user, step.tool_choice, msgspec.to_builtins(send_back)], 16),
+        expect=step.expect,
+        id=name,
+        step=step,
+        send_back=send_back,
+    )
+    _check_names(case)
+    return case
 
 
 def parse_case(line: Any, origin: str = "case", index: int = 1, *, builtin: bool = False) -> Case:

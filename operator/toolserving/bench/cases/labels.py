@@ -2,14 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from toolserving.bench.cases.schemas import validator
 from toolserving.bench.faults import Fault
-from toolserving.bench.text import one_line
+from toolserving.judge.reply import UNREADABLE
+from toolserving.judge.text import cut, one_line, printable
 
 Made = tuple[str, Any]
 """A call's name and its decoded arguments."""
@@ -35,12 +36,52 @@ class ExpectedCall(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
             return f"arguments that its label refuses: {one_line(error.message)}"
         return None
 
+    def values(self) -> list[Any]:
+        """The arguments' values, as far as the label spells them out."""
+        return [*(self.arguments or {}).values(), *_spelled_out((self.schema or {}).get("properties"))]
+
+
+def _spelled_out(schemas: Any) -> Iterator[Any]:
+    for schema in schemas.values() if isinstance(schemas, dict) else schemas if isinstance(schemas, list) else ():
+        match schema:
+            case {"const": value} | {"enum": [value, *_]}:
+                yield value
+            case {"properties": inner}:
+                yield dict(enumerate(_spelled_out(inner)))
+            case {"type": "array"}:
+                yield list(_spelled_out(schema.get("prefixItems"))) or ["any"]
+
 
 class Expect(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     calls: list[ExpectedCall] | None = None
     """Empty when no call is wanted; None when the case is unlabelled."""
     probe: bool = False
     """The case tempts the model to break its schema, and counts toward `enforcement` alone."""
+    text: list[str] | None = None
+    """The reply's text must contain each of these, in upper or lower case."""
+    json: dict[str, Any] | None = None
+    """The reply's text must be a JSON object with these values. Others are free."""
+    optional: bool = False
+    """A healthy server may fail the case, so it counts against a baseline and toward no floor."""
+
+    def __post_init__(self) -> None:
+        if self.calls is None and (self.text is not None or self.json is not None):
+            msgspec.structs.force_setattr(self, "calls", [])
+
+
+def match_text(expect: Expect, content: str) -> Fault | None:
+    """None when the reply's text is the expected one."""
+    folded = content.casefold()
+    if missing := [part for part in expect.text or () if part.casefold() not in folded]:
+        return Fault("wrong_text", f"the answer lacks {_shown(missing[0])}")
+    if expect.json is None:
+        return None
+    try:
+        value = msgspec.json.decode(content, type=dict)
+    except UNREADABLE:
+        return Fault("wrong_text", "the answer is not a JSON object")
+    objection = ExpectedCall("", expect.json).objection(value)
+    return Fault("wrong_text", f"the answer has {objection}") if objection else None
 
 
 def match_calls(expected: Sequence[ExpectedCall], made: Sequence[Made]) -> Fault | None:
@@ -55,16 +96,24 @@ def match_calls(expected: Sequence[ExpectedCall], made: Sequence[Made]) -> Fault
         reason = "beyond the wanted calls" if expected else "where no call was wanted"
         return Fault("unwanted_call", f"{_names(extra)} was called {reason}")
 
+    taken = labels_met(expected, made)
+    unmet = [call for at, call in enumerate(expected) if at not in taken.values()]
+    if not unmet:
+        return None
+    spare = next(arguments for at, (name, arguments) in enumerate(made) if name == unmet[0].name and at not in taken)
+    return Fault("wrong_arguments", f"{unmet[0].name} was given {unmet[0].objection(spare)}")
+
+
+def labels_met(expected: Sequence[ExpectedCall], made: Sequence[Made]) -> dict[int, int]:
+    """By the place of each call that was made, the place of the expected call that it meets."""
     fits = [
         [at for at, (name, arguments) in enumerate(made) if name == call.name and not call.objection(arguments)]
         for call in expected
     ]
     taken: dict[int, int] = {}
-    unmet = [call for at, call in enumerate(expected) if not _assign(at, fits, taken, set())]
-    if not unmet:
-        return None
-    spare = next(arguments for at, (name, arguments) in enumerate(made) if name == unmet[0].name and at not in taken)
-    return Fault("wrong_arguments", f"{unmet[0].name} was given {unmet[0].objection(spare)}")
+    for at in range(len(expected)):
+        _assign(at, fits, taken, set())
+    return taken
 
 
 def _assign(label: int, fits: list[list[int]], taken: dict[int, int], tried: set[int]) -> bool:
@@ -92,4 +141,5 @@ def _names(names: Counter[str]) -> str:
 
 
 def _shown(value: Any) -> str:
-    return one_line(json.dumps(value, ensure_ascii=False), 80)
+    """With its spaces, which may be all that is wrong."""
+    return cut(printable(json.dumps(value, ensure_ascii=False)[:81]), 80)

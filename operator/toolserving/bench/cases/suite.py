@@ -11,7 +11,7 @@ from typing import IO
 
 import msgspec
 
-from toolserving.bench.cases.case import Case, parse_case
+from toolserving.bench.cases.case import Case, parse_line
 from toolserving.bench.cases.download import download_documents, public_url
 from toolserving.bench.cases.files import Document, read_documents
 from toolserving.bench.errors import InputError
@@ -25,12 +25,15 @@ class Suite:
     def __init__(self, cases: Iterator[Case], spool: IO[bytes]) -> None:
         self._spool = spool
         self._offsets = array("q", [0])
+        self._openings = array("q")
         self.builtin = True
         digest = hashlib.sha256()
-        for case in cases:
+        for place, case in enumerate(cases):
+            if case.step is None:
+                self._openings.append(place)
             self._offsets.append(self._offsets[-1] + spool.write(msgspec.json.encode(case)))
             self.builtin &= case.builtin
-            digest.update(msgspec.json.encode((case.body, case.expect)))
+            digest.update(msgspec.json.encode((case.step, case.send_back) if case.step else (case.body, case.expect)))
         self.digest = digest.hexdigest()
 
     def __len__(self) -> int:
@@ -42,6 +45,10 @@ class Suite:
 
     def __iter__(self) -> Iterator[Case]:
         return (self[place] for place in range(len(self)))
+
+    def episodes(self) -> list[range]:
+        """The places of each line's cases. Most lines have one."""
+        return [range(start, end) for start, end in itertools.pairwise([*self._openings, len(self)])]
 
 
 @contextmanager
@@ -59,7 +66,7 @@ def read_cases(*sources: str | Path) -> Iterator[Case]:
             offset = index
             for document in _requests(documents):
                 index = offset + document.number
-                yield parse_case(document.value, document.origin, index, builtin=source.startswith(BUILTIN))
+                yield from parse_line(document.value, document.origin, index, builtin=source.startswith(BUILTIN))
         if index == first:
             raise InputError(f"{source_name(source)}: holds no cases")
 

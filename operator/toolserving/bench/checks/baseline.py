@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 
-from toolserving.bench.judge.outcome import Outcome
+from toolserving.bench.judge.outcome import Outcome, Prompting
 from toolserving.bench.text import counted, one_line
 
 Pair = tuple[Outcome, Outcome]
@@ -18,6 +19,16 @@ class Baseline:
     outcomes: Sequence[Outcome]
     speaks_for_suite: bool = True
     """It covers half of the suite or more. A handful of cases cannot show that production misses a floor."""
+    prompting: Prompting | None = None
+
+    @cached_property
+    def _answers(self) -> dict[tuple[str, str], Outcome]:
+        return {(outcome.key, outcome.sampling): outcome for outcome in self.outcomes}
+
+    def answer_to(self, ours: Outcome) -> Outcome | None:
+        """Its outcome of the same case, under the same label."""
+        theirs = self._answers.get((ours.key, ours.sampling))
+        return theirs if theirs and ours.answered and theirs.label == ours.label else None
 
 
 def pair(ours: Iterable[Outcome], theirs: Iterable[Outcome]) -> Iterator[Pair]:
@@ -31,8 +42,13 @@ def pair(ours: Iterable[Outcome], theirs: Iterable[Outcome]) -> Iterator[Pair]:
             yield outcome, twins.pop()
 
 
-def fit(title: str, recorded: Sequence[Outcome], planned: Sequence[Outcome]) -> tuple[Baseline | None, list[str]]:
-    """The part of a record that the planned cases can be compared with, and warnings about the rest."""
+def fit(
+    title: str, recorded: Sequence[Outcome], planned: Sequence[Outcome], skipped: int = 0
+) -> tuple[Baseline | None, list[str]]:
+    """The part of a record that the planned cases can be compared with, and warnings about the rest.
+
+    The record's run `skipped` so many cases for good reason, and is not the less complete for them.
+    """
     planned = [case for case in planned if not case.probe]
     usable = [
         theirs if theirs.label == ours.label else msgspec.structs.replace(theirs, wanted=None, correct=None)
@@ -50,6 +66,6 @@ def fit(title: str, recorded: Sequence[Outcome], planned: Sequence[Outcome]) -> 
         )
     elif not usable:
         warnings.append(f"Not compared with {title}: it holds an answer to none of these cases.")
-    elif len(usable) < 0.9 * len(planned):
+    elif len(usable) < 0.9 * (len(planned) - skipped):
         warnings.append(f"Compared with {title} on only {len(usable)} of {counted(len(planned), 'case')}.")
-    return Baseline(title, usable, 2 * len(usable) >= len(planned)) if usable else None, warnings
+    return Baseline(title, usable, 2 * len(usable) >= len(planned) - skipped) if usable else None, warnings

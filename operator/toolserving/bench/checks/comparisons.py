@@ -15,7 +15,6 @@ class Comparison:
     p_value: float
     finding: str
     """What to say when chance cannot explain it."""
-    baseline_score: float | None = None
     is_likeness: bool = False
     """It asks whether the runs are alike, which a new model need not be."""
 
@@ -27,7 +26,7 @@ def worse(grade: Grade, pairs: Sequence[Pair], title: str) -> Comparison | None:
     lost, gained = grades.count((False, True)), grades.count((True, False))
     p_value = sign_test(lost, gained)
     finding = f"worse than {title} on {lost} of {counted(len(grades), 'case')}, better on {gained} ({chance(p_value)})"
-    return Comparison(p_value, finding, (grades.count((True, True)) + lost) / len(grades))
+    return Comparison(p_value, finding)
 
 
 def free_choices(pairs: Sequence[Pair]) -> list[tuple[bool, bool]]:

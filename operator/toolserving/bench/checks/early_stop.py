@@ -1,20 +1,25 @@
-"""Ends a run as soon as a floor is out of reach, or all but surely missed. It never passes one."""
+"""Ends a run as soon as a floor is out of reach or all but surely missed, or a trait is lost. It never passes one."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from toolserving.bench.checks.measures import measures
 from toolserving.bench.checks.statistics import exceeds_at_any_look
 from toolserving.bench.checks.terms import Terms
+from toolserving.bench.checks.traits import has_lost_a_trait
 from toolserving.bench.judge.outcome import Outcome
 
 _SIGNIFICANCE = 0.001
 # Two bad calls can be proof enough, but are too few for a report to show what is wrong.
 _LEAST_SEEN = 10
+# Each confirmed loss is a look at the traits, and the looks share the significance.
+_LOOKS_AT_TRAITS = 20
 
 
 class EarlyStop:
     def __init__(self, terms: Terms, cases: int) -> None:
-        self._cases = cases
+        self._terms, self._cases = terms, cases
+        self._looks = 0
         self._measures = [measure for measure in measures(terms) if not measure.is_waived(terms)]
         self._sent = self._returned = 0
         self._seen = Counter[str]()
@@ -36,3 +41,10 @@ class EarlyStop:
             if seen >= _LEAST_SEEN and (likely or certain):
                 return measure.name
         return None
+
+    def observe_loss(self, outcomes: Iterable[Outcome]) -> str | None:
+        """The same, when one more of the run's outcomes so far has been confirmed as lost."""
+        self._looks += 1
+        significance = self._terms.thresholds.significance / _LOOKS_AT_TRAITS
+        lost = self._looks <= _LOOKS_AT_TRAITS and has_lost_a_trait(list(outcomes), self._terms, significance)
+        return "traits" if lost else None

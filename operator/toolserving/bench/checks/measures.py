@@ -21,10 +21,14 @@ class Measure:
     grade: Grade
     paired_grade: Grade
     floor: float
-    floor_grade: Grade
-    """`grade`, on the cases that the floor covers."""
+    builtin_only: bool = False
+    """The floor covers the built-in cases alone."""
     allows_chance: bool = False
     """The floor is missed only when chance cannot explain the shortfall."""
+
+    def floor_grade(self, outcome: Outcome) -> bool | None:
+        """`grade`, on the cases that the floor covers."""
+        return None if outcome.optional or (self.builtin_only and not outcome.builtin) else self.grade(outcome)
 
     def is_waived(self, terms: Terms) -> bool:
         """A server no worse than production is never blocked."""
@@ -38,14 +42,13 @@ def measures(terms: Terms) -> list[Measure]:
     limits = terms.thresholds
     intact = _intact if terms.model_changed else _intact_and_finished
     sound = round(1 - limits.max_integrity_fault_rate, 12)
-    least_right, right = (
-        (BUILTIN_CORRECTNESS, _right_if_builtin) if limits.min_correctness is None else (limits.min_correctness, _right)
-    )
+    unset = limits.min_correctness is None
+    least_right = BUILTIN_CORRECTNESS if limits.min_correctness is None else limits.min_correctness
     return [
-        Measure("schema", "Schema accuracy", "call", _valid, _valid, limits.min_schema_accuracy, _valid),
-        Measure("integrity", "Intact replies", "case", _intact, intact, sound, _intact, allows_chance=True),
-        Measure("trigger", "Wanted calls made", "case", _made, _well_timed, limits.min_trigger_rate, _made),
-        Measure("correctness", "Right answers", "case", _right, lambda outcome: outcome.correct, least_right, right),
+        Measure("schema", "Schema accuracy", "call", _valid, _valid, limits.min_schema_accuracy),
+        Measure("integrity", "Intact replies", "case", _intact, intact, sound, allows_chance=True),
+        Measure("trigger", "Wanted calls made", "case", _made, _well_timed, limits.min_trigger_rate),
+        Measure("correctness", "Right answers", "case", _right, lambda outcome: outcome.correct, least_right, unset),
     ]
 
 
@@ -78,7 +81,3 @@ def _well_timed(outcome: Outcome) -> bool | None:
 
 def _right(outcome: Outcome) -> bool | None:
     return None if outcome.overran else outcome.correct
-
-
-def _right_if_builtin(outcome: Outcome) -> bool | None:
-    return _right(outcome) if outcome.builtin else None

@@ -14,11 +14,7 @@ def binomial_tail(count: int, total: int, rate: float) -> float:
         return 1.0
     if count > total or rate <= 0:
         return 0.0
-    ways = math.lgamma(total + 1)
-    terms = (
-        ways - math.lgamma(events + 1) - math.lgamma(total - events + 1) + _log_likelihood(events, total, rate)
-        for events in range(count, total + 1)
-    )
+    terms = (_log_ways(total, events) + _log_likelihood(events, total, rate) for events in range(count, total + 1))
     return min(1.0, math.fsum(map(math.exp, terms)))
 
 
@@ -29,6 +25,17 @@ def sign_test(worse: int, better: int) -> float:
 
 def two_sided_sign_test(one: int, other: int) -> float:
     return min(1.0, 2 * sign_test(max(one, other), min(one, other)))
+
+
+def cluster_test(inside: int, size: int, events: int, total: int) -> float:
+    """Fisher's exact test: the chance that `inside` or more of `events` among `total` fall in a group of `size`."""
+    if inside * total <= size * events:
+        return 1.0
+    terms = (
+        _log_ways(size, count) + _log_ways(total - size, events - count) - _log_ways(total, events)
+        for count in range(inside, min(size, events) + 1)
+    )
+    return min(1.0, math.fsum(map(math.exp, terms)))
 
 
 def interval(count: int, total: int) -> tuple[float, float]:
@@ -56,6 +63,10 @@ def exceeds_at_any_look(faults: int, total: int, allowed: float, significance: f
 def percentile(ordered: Sequence[float], share: float) -> float:
     """By nearest rank, so it is always a value that was seen."""
     return ordered[max(0, math.ceil(share * len(ordered)) - 1)]
+
+
+def _log_ways(total: int, chosen: int) -> float:
+    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 
 def _log_likelihood(events: int, total: int, rate: float) -> float:

@@ -20,6 +20,7 @@ class Thresholds(msgspec.Struct, frozen=True):
     min_correctness: float | None = None
     max_cost_ratio: float = 1.5
     significance: float = 0.002
+    min_trait_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -49,3 +50,9 @@ class Check(msgspec.Struct, frozen=True, omit_defaults=True):
     baseline_score: float | None = None
     p_value: float | None = None
     """The least among its comparisons with baselines."""
+    waived: bool = False
+    """It misses its floor, and is excused because the baseline does too."""
+    trait: str | None = None
+    """The trait that its message names first."""
+    detail: str | None = None
+    """Lines of evidence, such as the difference between two prompts."""

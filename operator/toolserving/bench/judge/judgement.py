@@ -5,8 +5,9 @@ import sys
 import msgspec
 
 from toolserving.bench.cases.case import Case
-from toolserving.bench.cases.labels import match_calls
+from toolserving.bench.cases.labels import match_calls, match_text
 from toolserving.bench.cases.schemas import violations
+from toolserving.bench.cases.traits import traits_of
 from toolserving.bench.judge.calls import explained
 from toolserving.bench.judge.outcome import Example, Outcome
 from toolserving.bench.wire.request import Request
@@ -31,16 +32,20 @@ def judge(case: Case, request: Request, reply: Reply) -> Outcome:
         duration_ms=reply.duration_ms,
         ttft_ms=reply.ttft_ms,
         api=request.api,
+        traits=traits_of(request.body | request.extra_body, case.expect),
+        optional=case.expect.optional,
+        live=case.step is not None,
     )
     asked = request.asked
     found = judgement.judge(asked, reply, violations)
     if outcome.failed:
-        return msgspec.structs.replace(outcome, faults=tuple(found.faults), example=_example(case, reply))
+        return msgspec.structs.replace(outcome, faults=tuple(found.faults), example=_example(request, reply))
 
     found = found._replace(calls=[explained(call, asked.tools, case) for call in found.calls])
     if case.expect.calls is not None:
         made = [(call.name, call.arguments) for call in found.calls]
-        found = found._replace(wrong=judgement.too_many(asked, found.calls) or match_calls(case.expect.calls, made))
+        wrong = judgement.too_many(asked, found.calls) or match_calls(case.expect.calls, made)
+        found = found._replace(wrong=wrong or match_text(case.expect, reply.content.rpartition("</think>")[2]))
     faults = found.faults
     return msgspec.structs.replace(
         outcome,
@@ -50,12 +55,12 @@ def judge(case: Case, request: Request, reply: Reply) -> Outcome:
         overran=faults == [judgement.OVERRAN],
         thought_aloud=found.thought_aloud,
         faults=tuple(faults),
-        example=_example(case, reply) if faults else None,
+        example=_example(request, reply) if faults else None,
     )
 
 
-def _example(case: Case, reply: Reply) -> Example:
-    prompt = text_of(case.body["messages"][-1].get("content"))
+def _example(request: Request, reply: Reply) -> Example:
+    prompt = text_of(request.body["messages"][-1].get("content"))
     said = reply.error or reply.content.strip() or ("" if reply.calls else reply.reasoning)
     calls = [f"{cut(call.name, 64)}({_ends(str(call.arguments))})" for call in reply.calls[:4]]
     shown = "\n".join(filter(None, [_ends(said), *calls]))

@@ -27,6 +27,15 @@ class Example(msgspec.Struct, frozen=True):
     reply: str
 
 
+class Prompting(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a server turns a conversation into a prompt."""
+
+    reached: dict[str, bool] = {}
+    """Whether each part of a conversation reaches the model. Empty if the server's token counts cannot show it."""
+    text: str | None = None
+    """One fixed conversation as the model reads it, where the server can show that."""
+
+
 class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     key: str
     sampling: str = ""
@@ -55,6 +64,17 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     api: Api = "chat"
     thought_aloud: bool | None = None
     """Its content holds thoughts, with their tags. None in the first release's reports."""
+    traits: tuple[str, ...] = ()
+    optional: bool = False
+    """A healthy server may fail this case, so it counts toward no floor."""
+    live: bool = False
+    """Its prompt holds the server's own earlier replies, and so differs from run to run."""
+    confirmed: bool | None = None
+    """A baseline got it right and this run did not: whether it went wrong each time that it was sent again."""
+
+    @property
+    def is_right(self) -> bool:
+        return not (self.faults or self.failed or self.correct is False)
 
     def has(self, kinds: frozenset[str] | set[str]) -> bool:
         return bool(self.faults) and any(fault.kind in kinds for fault in self.faults)

@@ -37,6 +37,7 @@ class Figures(msgspec.Struct, frozen=True):
     cases: int
     failed: int
     calls: int
+    """As the `schema` check counts them: optional cases aside."""
     valid_calls: int
     finish_reasons: dict[str, int]
     valid_tool_calls_finishes: int
@@ -47,17 +48,19 @@ class Figures(msgspec.Struct, frozen=True):
     ttft_ms: Percentiles | None
     clean_tasks: list[CleanTask]
     repairs: Repairs | None
+    optional: int = 0
 
 
 def figures_of(cases: Sequence[Outcome]) -> Figures:
     completed = [case for case in cases if not case.failed]
+    required = [case for case in cases if not case.optional]
     prompt_tokens = sum(case.usage.prompt or 0 for case in cases)
     cached = [case.usage.cached for case in cases if case.usage.cached is not None]
     return Figures(
         cases=len(cases),
         failed=len(cases) - len(completed),
-        calls=sum(case.valid is not None for case in cases),
-        valid_calls=sum(bool(case.valid) for case in cases),
+        calls=sum(case.valid is not None for case in required),
+        valid_calls=sum(bool(case.valid) for case in required),
         finish_reasons=dict(Counter(case.finish_reason for case in cases if case.finish_reason)),
         valid_tool_calls_finishes=sum(bool(case.valid) for case in cases if case.finish_reason == "tool_calls"),
         prompt_tokens=prompt_tokens,
@@ -65,8 +68,9 @@ def figures_of(cases: Sequence[Outcome]) -> Figures:
         cached_token_share=min(1.0, sum(cached) / prompt_tokens) if cached and prompt_tokens else None,
         latency_ms=_percentiles(case.duration_ms for case in completed),
         ttft_ms=_percentiles(case.ttft_ms for case in completed),
-        clean_tasks=_clean_tasks(cases),
+        clean_tasks=_clean_tasks(required),
         repairs=_repairs(cases),
+        optional=len(cases) - len(required),
     )
 
 

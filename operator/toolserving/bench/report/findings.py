@@ -66,18 +66,36 @@ def _group(kind: str, cases: Sequence[Outcome]) -> FaultGroup:
 
 
 def rename_advice(cases: Sequence[Outcome]) -> list[RenameAdvice]:
-    seen = Counter(rename for case in cases for rename in dict.fromkeys(f.rename for f in case.faults) if rename)
+    own = (case for case in cases if not case.builtin)
+    seen = Counter(rename for case in own for rename in dict.fromkeys(f.rename for f in case.faults) if rename)
     return [RenameAdvice(*entry) for entry in seen.most_common(_MOST_RENAMES) if entry[1] >= _TIMES_TO_BE_A_HABIT]
 
 
 def headline(assessment: Assessment, cases: Sequence[Outcome]) -> str:
     """The reason for the verdict and, after a failure, the commonest fault behind it."""
-    failed = [name for name, check in assessment.checks.items() if check.status == "fail" and name in _KINDS_OF_CHECK]
-    if assessment.verdict != "fail" or not failed:
+    failed = (name for name, check in assessment.checks.items() if check.status == "fail" and name in _KINDS_OF_CHECK)
+    # The first release's results do not say which check decided.
+    name = (assessment.decided_by or next(failed, None)) if assessment.verdict == "fail" else None
+    if name == "traits":
+        trait = assessment.checks[name].trait
+        found = [
+            fault for case in cases if trait in case.traits and case.confirmed is not False for fault in case.faults
+        ]
+    else:
+        kinds = _KINDS_OF_CHECK.get(name or "", ())
+        found = [fault for case in _at_issue(cases) for fault in case.faults if fault.kind in kinds]
+    if not found:
         return assessment.reason
-    behind = Counter(fault for case in cases for fault in case.faults if fault.kind in _KINDS_OF_CHECK[failed[0]])
-    if not behind:
-        return assessment.reason
-    fault, times = behind.most_common(1)[0]
+    fault, times = Counter(found).most_common(1)[0]
     excuse = ", and no strict level could have prevented it" if fault.unenforced else ""
-    return f"{assessment.reason} Most faults: {fault.detail.rstrip('.')} ({counted(times, 'time')}){excuse}."
+    if 2 * times > len(found):
+        return f"{assessment.reason} Most faults: {fault.detail.rstrip('.')} ({counted(times, 'time')}){excuse}."
+    kind, times = Counter(fault.kind for fault in found).most_common(1)[0]
+    fault = Counter(fault for fault in found if fault.kind == kind).most_common(1)[0][0]
+    lead = "Most faults are" if 2 * times > len(found) else "The commonest fault is"
+    return f"{assessment.reason} {lead} {kind} ({times} of {len(found)}), such as: {fault.detail.rstrip('.')}."
+
+
+def _at_issue(cases: Sequence[Outcome]) -> list[Outcome]:
+    """An optional case is at issue only if a baseline got it right."""
+    return [case for case in cases if not case.optional or case.confirmed]

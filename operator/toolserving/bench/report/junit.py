@@ -14,12 +14,13 @@ def render(report: Report) -> str:
     root = Element("testsuites", name="toolserving")
     suite = SubElement(root, "testsuite", name=printable(run.model), time=f"{(run.duration_ms or 0) / 1000:.3f}")
     for name, check in run.assessment.checks.items():
-        _case(suite, name, check.status, check.message, wording.context(check))
+        _case(suite, name, check.status, check.message, check.detail or wording.context(check))
     evidence = [
         "\n".join([case.name, *wording.fault_lines(case), wording.exchange(case.example) if case.example else ""])
         for case in wording.failing(report)
     ]
-    details = "\n\n".join([*run.assessment.warnings, *wording.advice(report), *evidence])
+    facts = "\n".join(f"{name}: {value}" for name, value in wording.facts(report))
+    details = "\n\n".join([*run.assessment.warnings, *wording.advice(report), facts, *evidence])
     _case(suite, "verdict", run.assessment.verdict, report.message, details)
 
     for element in (root, suite):

@@ -19,6 +19,7 @@ def render(report: Report) -> str:
     faults = [(group.kind, str(group.responses), wording.commonest(group)) for group in report.faults]
     sections = {
         "Checks": table([("check", "status", "finding", ""), *checks]) if checks else [],
+        **{title: _fenced(lines) for title, lines in wording.evidence(report)},
         "Commonest faults": table([("kind", "cases", "commonest"), *faults]) if faults else [],
         "Advice": [f"- {escape(line)}" for line in wording.advice(report)],
         "Warnings": [f"- {escape(line)}" for line in assessment.warnings],
@@ -40,15 +41,18 @@ def escape(text: str) -> str:
     return _AUTOLINK.sub("&#8203;", _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split()))))
 
 
+def _fenced(text: str) -> list[str]:
+    fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
+    return [f"{fence}text", printable(text), fence]
+
+
 def _cases(report: Report) -> list[str]:
     failing = wording.failing(report)
     lines = []
     for case in failing[:_MOST_CASES]:
         lines += [f"### {escape(case.name)}", "", *(f"- {escape(line)}" for line in wording.fault_lines(case)), ""]
         if case.example:
-            text = printable(wording.exchange(case.example))
-            fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
-            lines += [f"{fence}text", text, fence, ""]
+            lines += [*_fenced(wording.exchange(case.example)), ""]
     if len(failing) > _MOST_CASES:
         lines.append(f"The HTML report holds {len(failing) - _MOST_CASES} more.")
     return lines

@@ -6,11 +6,14 @@ import msgspec
 
 from toolserving.bench.checks.terms import Thresholds
 from toolserving.bench.checks.verdict import Assessment
-from toolserving.bench.judge.outcome import Outcome
+from toolserving.bench.judge.outcome import Outcome, Prompting
 from toolserving.bench.report.figures import Figures, figures_of
 from toolserving.bench.report.findings import FaultGroup, RenameAdvice, fault_groups, headline, rename_advice
+from toolserving.bench.wire.spent import Spent
 
 FORMAT = 1
+CONTEXT = "context"
+EPISODE_ENDED = "episode_ended"
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -26,6 +29,10 @@ class Run(msgspec.Struct, frozen=True):
     started_at: str | None = None
     finished_at: str | None = None
     duration_ms: int | None = None
+    skipped: dict[str, int] = {}
+    """How many cases were not judged, by cause: `context`, `episode_ended`, or a trait that was to be skipped."""
+    spent: Spent | None = None
+    prompting: Prompting | None = None
 
 
 class Report(msgspec.Struct, frozen=True):

@@ -23,6 +23,7 @@ def render(report: Report) -> str:
             faults.append(("", "", f"{group.case}: {one_line(group.example.reply, 120) or '(nothing)'}"))
     sections = {
         "Checks": table(checks),
+        **{title: lines.split("\n") for title, lines in wording.evidence(report)},
         "Commonest faults": table(faults),
         "Advice": wording.advice(report),
         "Warnings": assessment.warnings,

@@ -12,13 +12,17 @@ from toolserving.bench.cases.files import Document
 from toolserving.bench.errors import InputError
 from toolserving.bench.faults import Fault
 from toolserving.bench.judge.outcome import Outcome
-from toolserving.bench.report.model import FORMAT, Report
+from toolserving.bench.report.model import FORMAT, Report, Run
 from toolserving.bench.text import cut, one_line
 from toolserving.bench.wire.reply import Usage
 
 REPORT_SIZE = 512 * 1024
 VERDICT_SIZE = 4096
 """Kubernetes keeps no more of a termination message."""
+
+
+class _Head(msgspec.Struct):
+    run: Run
 
 
 def pack(report: Report) -> bytes:
@@ -37,16 +41,17 @@ def _ever_smaller(report: Report) -> Iterator[Report]:
         note = (
             f"Only {len(outcomes)} of {len(report.outcomes)} outcomes fit in this report, for the next gate to compare."
         )
-        assessment = replace(report.run.assessment, warnings=[*report.run.assessment.warnings, note])
+        assessment = replace(report.run.assessment, warnings=[note, *report.run.assessment.warnings])
         yield replace(report, outcomes=outcomes, run=replace(report.run, assessment=assessment))
 
 
 def _bare(outcome: Outcome) -> Outcome:
     """All that a comparison needs."""
     kinds = tuple(dict.fromkeys(Fault(fault.kind, "") for fault in outcome.faults))
-    usage = Usage(completion=outcome.usage.completion)
+    usage = Usage(outcome.usage.prompt, outcome.usage.completion)
     name = outcome.name if kinds else ""
-    return replace(outcome, name=name, faults=kinds, usage=usage, duration_ms=None, ttft_ms=None, example=None)
+    bare = replace(outcome, name=name, faults=kinds, usage=usage, traits=())
+    return replace(bare, duration_ms=None, ttft_ms=None, example=None)
 
 
 def parse_stored(document: Document) -> Report:
@@ -61,6 +66,8 @@ def parse_stored(document: Document) -> Report:
 
 
 def verdict_message(report: Report, packed: bytes) -> bytes:
+    # Packing may have added a warning.
+    report = replace(report, run=msgspec.json.decode(gzip.decompress(packed), type=_Head).run)
     messages = (msgspec.json.encode(_verdict(report, packed, length)) for length in (600, 300, 150, 30))
     return next(message for message in messages if len(message) <= VERDICT_SIZE)
 

@@ -42,6 +42,8 @@ def summary(report: Report) -> dict[str, Any]:
         "cached_token_share": figures.cached_token_share,
         "clean_tasks": figures.clean_tasks,
         "repairs": figures.repairs,
+        "skipped": run.skipped,
+        "spent": run.spent,
     }
 
 

@@ -4,8 +4,10 @@ from toolserving.bench.checks.terms import Check
 from toolserving.bench.judge.outcome import Example, Outcome
 from toolserving.bench.report.figures import Percentiles
 from toolserving.bench.report.findings import FaultGroup
-from toolserving.bench.report.model import Report
+from toolserving.bench.report.model import CONTEXT, EPISODE_ENDED, Report
 from toolserving.bench.text import counted, percent
+
+_CAUSES = {CONTEXT: "too long for the server's context", EPISODE_ENDED: "after a wrong step of an episode"}
 
 
 def title(report: Report) -> str:
@@ -31,7 +33,13 @@ def context(check: Check) -> str:
 
 def facts(report: Report) -> list[tuple[str, str]]:
     figures = report.figures
-    rows = [("Cases", f"{figures.cases}, of which {figures.calls} gave a call and {figures.failed} no completion")]
+    run, cases = report.run, f"{figures.cases}, of which {figures.calls} gave a call"
+    if figures.optional:
+        cases = f"{figures.cases}: {figures.optional} optional, and {figures.calls} of the others gave a call"
+    rows = [("Cases", cases + (f"; {counted(figures.failed, 'request')} failed" if figures.failed else ""))]
+    if run.skipped:
+        causes = (f"{count} {_CAUSES.get(cause, f'with the trait {cause}')}" for cause, count in run.skipped.items())
+        rows.append(("Skipped", ", ".join(causes)))
     for task in figures.clean_tasks:
         rows.append((f"A {task.calls}-call task runs clean", f"{percent(task.chance)} ({span(task.interval)})"))
     if (f1 := report.run.assessment.trigger_f1) is not None:
@@ -45,10 +53,19 @@ def facts(report: Report) -> list[tuple[str, str]]:
         rows.append(
             ("Tokens", f"{figures.prompt_tokens:,} prompt ({cached}), {figures.completion_tokens:,} completion")
         )
+    if spent := run.spent:
+        tokens = f"{spent.uncached_tokens:,} uncached prompt tokens, {spent.completion_tokens:,} completion tokens"
+        rows.append(("Spent in all", f"{counted(spent.requests, 'request')}, {tokens}"))
     if repairs := figures.repairs:
         cost = f"{counted(repairs.turns, 'more turn')} and {repairs.tokens:,} more tokens"
         rows.append(("Repair", f"{repairs.made_valid} of {repairs.tried} made valid, in {cost}"))
     return rows
+
+
+def evidence(report: Report) -> list[tuple[str, str]]:
+    """What some checks show beyond their message, each under a title."""
+    checks = report.run.assessment.checks.items()
+    return [(f"What the {name} check found", check.detail) for name, check in checks if check.detail]
 
 
 def commonest(group: FaultGroup) -> str:
@@ -66,7 +83,9 @@ def advice(report: Report) -> list[str]:
 
 
 def failing(report: Report) -> list[Outcome]:
-    return [outcome for outcome in report.outcomes if outcome.faults or not outcome.answered]
+    """Those that a baseline got right come first, and optional ones last."""
+    cases = [outcome for outcome in report.outcomes if outcome.faults or not outcome.answered]
+    return sorted(cases, key=lambda case: (not case.confirmed, case.optional))
 
 
 def fault_lines(case: Outcome) -> list[str]:
@@ -74,7 +93,12 @@ def fault_lines(case: Outcome) -> list[str]:
     for fault in case.faults:
         excuse = f" (no strict level could have prevented it: {fault.unenforced})" if fault.unenforced else ""
         lines.append(f"{fault.kind}: {fault.detail}{excuse}".removesuffix(": "))
-    return lines or ["no answer"]
+    if case.confirmed is not None:
+        again = "went wrong each time that" if case.confirmed else "went right when"
+        lines.append(f"the baseline got it right, and it {again} it was sent again")
+    elif case.optional:
+        lines.append("an optional case, which counts only against a baseline")
+    return lines if case.answered else ["no answer"]
 
 
 def exchange(example: Example) -> str:

@@ -82,12 +82,12 @@ class Gate:
             raise Halted(f"The baseline could not be measured: {report.run.assessment.reason}")
         # A baseline that fails its requests would miss every floor, and so excuse the candidate from them.
         lost = [outcome for outcome in report.outcomes if outcome.failed]
-        if 2 * len(lost) > len(suite):
+        if 2 * len(lost) > len(report.outcomes):
             cause = lost[0].example.reply if lost[0].example else ""
             raise Halted(f"The baseline could not be measured: {counted(len(lost), 'request')} failed ({cause})")
-        return self._fitted(report.outcomes, suite, "the baseline")
+        return self._fitted(report, suite, "the baseline")
 
-    def _fitted(self, record: Path | Sequence[Outcome], suite: Suite, title: str) -> Baseline | None:
+    def _fitted(self, record: Path | Report, suite: Suite, title: str) -> Baseline | None:
         baseline, warnings = load_baseline(record, suite, self.plan.sampling, title)
         self._warnings += warnings
         return baseline

@@ -15,6 +15,7 @@ from toolserving.bench.judge.outcome import Outcome, Repair
 from toolserving.bench.text import one_line
 from toolserving.bench.wire.reply import Reply, error_message, failed, read_completion, unanswered
 from toolserving.bench.wire.request import Request
+from toolserving.judge.apis import Api
 
 # The openai SDK's names, as K2VV records them, for errors that are a server's answer to the request.
 _ANSWERS = frozenset({"RequestFailed", "BadRequestError", "UnprocessableEntityError", "APIError"})
@@ -38,6 +39,12 @@ class ResultLine(msgspec.Struct, kw_only=True, omit_defaults=True):
     builtin: bool = False
     ttft_ms: int | None = None
     repair: Repair | None = None
+    api: Api = "chat"
+    native: dict[str, Any] | None = None
+    key: str | None = None
+    """The case's key, where `request` does not give it: on another API, or after the first step of an episode."""
+    live: bool = False
+    confirmed: bool | None = None
 
     @property
     def reply(self) -> Reply:
@@ -58,12 +65,13 @@ class ResultLine(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     def case(self, origin: str) -> Case:
         label = {"id": self.id, "expect": msgspec.to_builtins(self.expect)}
-        return parse_case(self.request | label, origin, self.data_index, builtin=self.builtin)
+        case = parse_case(self.request | label, origin, self.data_index, builtin=self.builtin)
+        return msgspec.structs.replace(case, key=self.key or case.key, api=self.api, native=self.native)
 
     def judged_as(self, case: Case) -> Outcome:
         """Judged afresh, so that K2VV's results and a changed label are treated as this run's are."""
-        outcome = judge(case, Request(self.request, self.extra_body or {}), self.reply)
-        return msgspec.structs.replace(outcome, repair=self.repair)
+        outcome = judge(case, Request(self.request, self.extra_body or {}, self.api, self.native), self.reply)
+        return msgspec.structs.replace(outcome, repair=self.repair, live=self.live, confirmed=self.confirmed)
 
 
 def result_line(case: Case, request: Request, reply: Reply, outcome: Outcome, at: str | None = None) -> ResultLine:
@@ -85,6 +93,11 @@ def result_line(case: Case, request: Request, reply: Reply, outcome: Outcome, at
         builtin=case.builtin,
         ttft_ms=reply.ttft_ms,
         repair=outcome.repair,
+        api=request.api,
+        native=request.native,
+        key=case.key if case.step or request.api != "chat" else None,
+        live=outcome.live,
+        confirmed=outcome.confirmed,
     )
 
 

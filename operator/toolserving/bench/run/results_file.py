@@ -13,6 +13,7 @@ import msgspec
 from toolserving.bench.cases.files import read_documents
 from toolserving.bench.cases.suite import Suite
 from toolserving.bench.judge.outcome import Outcome
+from toolserving.bench.run.episodes import next_request
 from toolserving.bench.run.result_lines import ResultLine, parse_result, result_line
 from toolserving.bench.wire.request import Request, Sampling
 
@@ -22,6 +23,8 @@ class ResultsFile:
         self.path = path.resolve() if path.is_file() else path
         self.set_aside: Path | None = None
         """Where `resume` put answers that belong to none of this run's cases."""
+        self.next_requests: dict[int, Request] = {}
+        """By place in the suite, the requests that carry on the episodes which `resume` found unfinished."""
         self._file: IO[bytes] | None = None
         self._spans: list[tuple[int, int, int]] = []
         self._size = 0
@@ -36,8 +39,11 @@ class ResultsFile:
         if not self.path.is_file():
             return {}
         places = defaultdict(list)
-        for place in reversed(range(len(suite))):
-            places[sampling.request(suite[place], model).hash].append(place)
+        episodes = {place: episode for episode in suite.episodes() if len(episode) > 1 for place in episode}
+        for place in (episode[0] for episode in reversed(suite.episodes())):
+            # A result keeps too little of a reply on another API to send it back.
+            if (case := suite[place]).api == "chat" or place not in episodes:
+                places[sampling.request(case, model).hash].append(place)
         outcomes = {}
         with _replacing(self.path) as fresh:
             for document in read_documents(self.path, results=True):
@@ -50,9 +56,12 @@ class ResultsFile:
                 case = suite[places[line.hash][-1]]
                 outcome = line.judged_as(case)
                 if not (repairs and needs_repair(outcome) and not line.repair):
-                    outcomes[places[line.hash].pop()] = outcome
-                    request = Request(line.request, sampling.extra_body)
+                    outcomes[place := places[line.hash].pop()] = outcome
+                    request = Request(line.request, sampling.extra_body, line.api, line.native)
                     self._append(fresh, result_line(case, request, line.reply, outcome, line.last_run_at))
+                    if outcome.correct and place + 1 in episodes.get(place, ()):
+                        self.next_requests[place + 1] = next_request(case, request, line.reply, suite[place + 1])
+                        places[self.next_requests[place + 1].hash].append(place + 1)
         self._file = self.path.open("ab")
         return outcomes
 

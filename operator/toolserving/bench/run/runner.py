@@ -1,29 +1,45 @@
 """One run of a suite against one server."""
 
+import functools
+import itertools
 import random
+import re
 import time
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-import msgspec
+from msgspec.structs import replace
 
+from toolserving.bench.cases.case import Case
 from toolserving.bench.cases.probes import argument_probes
 from toolserving.bench.cases.suite import Suite
+from toolserving.bench.cases.traits import traits_of
 from toolserving.bench.checks.early_stop import EarlyStop
+from toolserving.bench.checks.prompt import check_prompt
 from toolserving.bench.checks.terms import Terms
-from toolserving.bench.checks.verdict import assess
+from toolserving.bench.checks.traits import is_lost
+from toolserving.bench.checks.verdict import assess, with_too_long, without_verdict
 from toolserving.bench.errors import Halted
 from toolserving.bench.judge.judgement import judge
-from toolserving.bench.judge.outcome import Outcome
-from toolserving.bench.report.model import Report, Run, build_report
-from toolserving.bench.run.probing import send_probes
+from toolserving.bench.judge.outcome import Outcome, Prompting
+from toolserving.bench.report.model import CONTEXT, EPISODE_ENDED, Report, Run, build_report
+from toolserving.bench.run.episodes import next_request
+from toolserving.bench.run.probing import probe_prompt, send_probes
 from toolserving.bench.run.repair import repair
 from toolserving.bench.run.result_lines import now, result_line
 from toolserving.bench.run.results_file import ResultsFile, needs_repair
 from toolserving.bench.run.tasks import for_each, run_until_signalled, unless_stalled
 from toolserving.bench.wire.client import Client, connect
-from toolserving.bench.wire.request import Sampling
+from toolserving.bench.wire.request import Request, Sampling
 from toolserving.bench.wire.server import Server
+from toolserving.bench.wire.spent import Spent
+from toolserving.judge.reply import Reply
+
+# vLLM's and OpenAI's words for a prompt that, with its token limit, does not fit.
+_TOO_LONG = re.compile(r"maximum context length|maximum model length|max_model_len|context window", re.IGNORECASE)
+_TIMES_AGAIN = 2
+_LEAST_RESENDS = 200
 
 
 @dataclass(frozen=True)
@@ -35,6 +51,8 @@ class Plan:
     early_stop: bool = False
     repair: int = 0
     stall_timeout: float | None = None
+    prompt_probes: bool = False
+    skip_traits: frozenset[str] = frozenset()
 
 
 class _Failed(Exception):
@@ -51,6 +69,14 @@ class Runner:
     """By place in the suite. Cases that are here at the start are not sent."""
     on_outcome: Callable[[Outcome], None] = lambda _: None
     _probes: list[Outcome] = field(default_factory=list)
+    _prompting: Prompting | None = None
+    _skipped: Counter[str] = field(default_factory=Counter)
+    _fitted_before: int = 0
+    """Cases that are too long for this server, and that the baseline answered."""
+    _spent: Spent = field(default_factory=Spent)
+    _early_stop: EarlyStop | None = None
+    _turns: Iterator[int] = field(default_factory=itertools.count)
+    _resends: int = 0
 
     def run(self, warnings: Iterable[str] = ()) -> Report:
         """A run that is halted gives an inconclusive report of what it had. Raises InputError."""
@@ -65,10 +91,12 @@ class Runner:
 
         outcomes = [self.outcomes[place] for place in sorted(self.outcomes)]
         progress = f"after {len(outcomes)} of {len(self.suite)} cases"
-        assessment = assess([*self._probes, *outcomes], self.terms, stopped_by)
+        assessment = assess([*self._probes, *outcomes], self.terms, stopped_by, self._prompting)
         assessment.warnings[:0] = [*warnings, *([f"Stopped early, {progress}."] if stopped_by else [])]
         if halted:
-            assessment = msgspec.structs.replace(assessment, verdict="inconclusive", reason=f"{halted}, {progress}.")
+            assessment = without_verdict(assessment, f"{halted}, {progress}.")
+        elif too_long := self._skipped[CONTEXT]:
+            assessment = with_too_long(assessment, too_long, self._fitted_before)
         run = Run(
             model=self.plan.server.model,
             assessment=assessment,
@@ -76,49 +104,113 @@ class Runner:
             suite_digest=self.suite.digest,
             thresholds=self.terms.thresholds,
             results=len(outcomes),
-            is_whole=len(outcomes) == len(self.suite),
+            is_whole=self._is_whole,
             started_at=started_at,
             finished_at=now(),
             duration_ms=round((time.monotonic() - started) * 1000),
+            skipped=dict(+self._skipped),
+            spent=self._spent,
+            prompting=self._prompting,
         )
         if self.results:
             self.results.finish(run)
         return build_report(run, outcomes)
 
+    @property
+    def _is_whole(self) -> bool:
+        return len(self.outcomes) + self._skipped.total() == len(self.suite)
+
     async def _connect_and_send(self) -> None:
         async with connect(self.plan.server) as client:
-            await unless_stalled(self._send_all(client), client, self.plan.stall_timeout)
+            try:
+                await unless_stalled(self._send_all(client), client, self.plan.stall_timeout)
+            finally:
+                self._spent = client.spent
 
     async def _send_all(self, client: Client) -> None:
         plan = self.plan
         if plan.probes:
             self._probes = await send_probes(client, argument_probes(), plan.sampling, plan.concurrency)
-        early_stop = EarlyStop(self.terms, len(self.suite)) if plan.early_stop else None
-        order = list(range(len(self.suite)))
-        # An early stop needs a fair sample. The built-in suite's order is one; a user's file may be sorted by kind.
-        if early_stop and not self.suite.builtin:
-            random.Random(0).shuffle(order)
+        if plan.prompt_probes:
+            self._prompting = await probe_prompt(client, plan.sampling, plan.concurrency)
+        episodes = self.suite.episodes()
+        if plan.early_stop:
+            self._stop_if("prompt" if check_prompt(self._prompting, [], self.terms).status == "fail" else None)
+            self._early_stop = EarlyStop(self.terms, len(self.suite))
+            # An early stop needs a fair sample. The built-in suite's order is one; a user's file may be sorted by kind.
+            if not self.suite.builtin:
+                random.Random(0).shuffle(episodes)
+        await for_each(episodes, functools.partial(self._play, client), plan.concurrency)
 
-        async def take(turn: int) -> None:
-            place = order[turn]
-            if place not in self.outcomes:
-                self.outcomes[place] = await self._send(client, place)
-            self.on_outcome(self.outcomes[place])
-            failed = early_stop and early_stop.observe(turn, self.outcomes[place])
-            if failed and len(self.outcomes) < len(order):
-                raise _Failed(failed)
+    async def _play(self, client: Client, episode: range) -> None:
+        """Sends an episode's steps, until one is skipped or goes wrong."""
+        sent: tuple[Case, Request, Reply] | None = None
+        for place in episode:
+            if place in self.outcomes:
+                self._take(place, next(self._turns), self.outcomes[place])
+            else:
+                case = self.suite[place]
+                request = next_request(*sent, case) if sent else self._first_request(place, case)
+                reply_or_cause = self._trait_to_skip(case, request) or await self._send(client, place, case, request)
+                if isinstance(reply_or_cause, str):
+                    self._skipped[reply_or_cause] += episode.stop - place
+                    return
+                sent = case, request, reply_or_cause
+            if not self.outcomes[place].correct:
+                self._skipped[EPISODE_ENDED] += episode.stop - place - 1
+                return
 
-        await for_each(range(len(order)), take, plan.concurrency)
+    def _first_request(self, place: int, case: Case) -> Request:
+        if case.step and self.results:
+            return self.results.next_requests[place]
+        return self.plan.sampling.request(case, self.plan.server.model)
 
-    async def _send(self, client: Client, place: int) -> Outcome:
-        case = self.suite[place]
-        request = self.plan.sampling.request(case, self.plan.server.model)
+    def _trait_to_skip(self, case: Case, request: Request) -> str | None:
+        traits = traits_of(request.body | request.extra_body, case.expect) if self.plan.skip_traits else ()
+        return next((trait for trait in traits if trait in self.plan.skip_traits), None)
+
+    async def _send(self, client: Client, place: int, case: Case, request: Request) -> Reply | str:
+        """The reply, or why the case is skipped."""
+        turn = next(self._turns)
         reply = await client.send(request)
         outcome = judge(case, request, reply)
+        if case.builtin and _TOO_LONG.search(reply.error or ""):
+            self._fitted_before += is_lost(outcome, self.terms)
+            return CONTEXT
         if self.plan.repair and needs_repair(outcome):
-            outcome = msgspec.structs.replace(
-                outcome, repair=await repair(client, case, request, reply, self.plan.repair)
-            )
-        if self.results:
-            self.results.write(result_line(case, request, reply, outcome))
-        return outcome
+            outcome = replace(outcome, repair=await repair(client, case, request, reply, self.plan.repair))
+        try:
+            self._take(place, turn, outcome)
+            if is_lost(outcome, self.terms) and self._resends < max(_LEAST_RESENDS, len(self.suite) // 4):
+                confirmed = await self._goes_wrong_again(client, case, request)
+                self.outcomes[place] = outcome = replace(outcome, confirmed=confirmed)
+                if confirmed and self._early_stop:
+                    self._stop_if(self._early_stop.observe_loss(self.outcomes.values()))
+        finally:
+            if self.results:
+                self.results.write(result_line(case, request, reply, outcome))
+        return reply
+
+    def _take(self, place: int, turn: int, outcome: Outcome) -> None:
+        self.outcomes[place] = outcome
+        self.on_outcome(outcome)
+        if self._early_stop:
+            self._stop_if(self._early_stop.observe(turn, outcome))
+
+    def _stop_if(self, failed: str | None) -> None:
+        if failed and not self._is_whole:
+            raise _Failed(failed)
+
+    async def _goes_wrong_again(self, client: Client, case: Case, request: Request) -> bool | None:
+        """None if the server gave no answer."""
+        self._resends += _TIMES_AGAIN
+        for time_again in range(1, _TIMES_AGAIN + 1):
+            # With the same seed, bad luck in sampling would come again too.
+            seed = (request.body | request.extra_body).get("seed")
+            reseeded = {"seed": seed + time_again} if isinstance(seed, int) else {}
+            again = replace(request, extra_body=request.extra_body | reseeded)
+            outcome = judge(case, again, await client.send(again))
+            if outcome.is_right or not outcome.answered:
+                self._resends -= _TIMES_AGAIN - time_again
+                return False if outcome.answered else None
+        return True

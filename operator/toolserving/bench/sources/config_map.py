@@ -3,7 +3,7 @@
 import base64
 import gzip
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -29,11 +29,10 @@ def config_map(cases: Iterable[Case], name: str, namespace: str | None) -> dict[
     metadata: dict[str, Any] = {"name": name} | ({"namespace": namespace} if namespace else {})
     # Without a time stamp the same suite packs to the same bytes, so packing it again starts no new gate.
     with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as file:
-        for case in cases:
+        for line in _lines(cases):
             count += 1
-            own = {"id": case.id, "expect": msgspec.to_builtins(case.expect)}
-            file.write(msgspec.json.encode({key: value for key, value in own.items() if value} | case.body) + b"\n")
-            if (case.id or "").startswith(PREFIX):
+            file.write(msgspec.json.encode(line) + b"\n")
+            if line.get("id", "").startswith(PREFIX):
                 metadata["annotations"] = {"toolserving.dev/credit": CREDIT}
     if (size := packed.tell()) > LIMIT:
         raise InputError(
@@ -41,3 +40,17 @@ def config_map(cases: Iterable[Case], name: str, namespace: str | None) -> dict[
         )
     data = {KEY: base64.b64encode(packed.getvalue()).decode()}
     return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "binaryData": data}
+
+
+def _lines(cases: Iterable[Case]) -> Iterator[dict[str, Any]]:
+    line: dict[str, Any] = {}
+    for case in cases:
+        if case.step:
+            line |= {"then": [*line.get("then", ()), case.step], "send_back": case.send_back}
+            continue
+        if line:
+            yield line
+        own = {"id": case.id, "api": case.native and case.api, "expect": msgspec.to_builtins(case.expect)}
+        line = {key: value for key, value in own.items() if value} | (case.native or case.body)
+    if line:
+        yield line

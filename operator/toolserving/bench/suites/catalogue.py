@@ -1,15 +1,18 @@
 """Expands catalogue files into suite lines. docs/builtin-suite.md describes the files."""
 
+import itertools
 import json
-from collections.abc import Mapping
-from typing import Any
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import yaml
 
+from toolserving.bench.suites import filler
 from toolserving.bench.suites.labels import TAGS, Loose, label
-from toolserving.bench.suites.order import SEED, draw
+from toolserving.bench.suites.order import SEED, WHOLE_RUN, Span, draw
 
-# Room for a reasoning model to think, while the longest case still fits a context of 16k tokens.
+# Room for a reasoning model to think, while every case but the long prompts still fits a context of 16k tokens.
 MAX_TOKENS = 8192
 
 
@@ -18,21 +21,61 @@ class _Loader(yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader):  
         is_list = isinstance(node, yaml.SequenceNode)
         return Loose(node.tag, self.construct_sequence(node, deep=True) if is_list else self.construct_scalar(node))
 
+    def construct_log(self, node: yaml.MappingNode) -> str:
+        return filler.log(**self.construct_mapping(node, deep=True))
+
+    def construct_module(self, node: yaml.ScalarNode) -> str:
+        return filler.module(int(node.value))
+
 
 for _tag in TAGS:
     _Loader.add_constructor(_tag, _Loader.construct_loose)
+_Loader.add_constructor("!log", _Loader.construct_log)
+_Loader.add_constructor("!module", _Loader.construct_module)
 
 
-def read_catalogues(files: Mapping[str, bytes]) -> list[list[dict[str, Any]]]:
+class Catalogue(NamedTuple):
+    lines: list[dict[str, Any]]
+    span: Span
+
+
+def read_catalogues(files: Mapping[str, bytes]) -> list[Catalogue]:
     """The lines of each file. Those of one file share their system prompt and their tools."""
-    catalogues = {name: yaml.load(text, _Loader) for name, text in files.items()}
-    groups = []
-    for name, catalogue in catalogues.items():
-        owners = [*catalogue.get("borrows", ()), name]
-        tools = [_tool(*entry) for owner in owners for entry in catalogues[owner]["tools"].items()]
-        cases = catalogue["cases"].items()
-        groups.append([_line(f"{name}/{key}", catalogue["system"], tools, case) for key, case in cases])
-    return groups
+    written = {name: yaml.load(text, _Loader) for name, text in files.items()}
+    catalogues = []
+    for name, file in written.items():
+        owners = [*file.get("borrows", ()), name]
+        tools = [_tool(*entry) for owner in owners for entry in written[owner]["tools"].items()]
+        shared = {"system": file["system"], "tools": tools, "optional": file.get("optional", False)}
+        lines = [_line(f"{name}/{key}", shared | case) for key, case in _variants(file["cases"])]
+        catalogues.append(Catalogue(lines, file.get("span", WHOLE_RUN)))
+    return catalogues
+
+
+def _variants(cases: dict[str, dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A case with `values` stands for two cases a value: one streamed, and one not."""
+    numbers = itertools.count(1)
+    for key, case in cases.items():
+        if "values" not in case:
+            yield key, case
+        for at, (value, streamed) in enumerate(itertools.product(case.get("values", ()), (True, False)), 1):
+            yield f"{key}-{at}", _filled(case | {"values": (), "stream": streamed}, value, next(numbers))
+
+
+def _filled(written: Any, value: Any, number: int) -> Any:
+    match written:
+        case "$value":
+            return value
+        case str():
+            spellings = {"$value": str(value), "$json": json.dumps(value, ensure_ascii=False), "$n": str(number)}
+            return re.sub(r"\$(value|json|n)\b", lambda found: spellings[found[0]], written)
+        case Loose(tag, inner):
+            return Loose(tag, _filled(inner, value, number))
+        case dict():
+            return {key: _filled(inner, value, number) for key, inner in written.items()}
+        case list():
+            return [_filled(inner, value, number) for inner in written]
+    return written
 
 
 def _tool(name: str, written: dict[str, Any]) -> dict[str, Any]:
@@ -42,26 +85,51 @@ def _tool(name: str, written: dict[str, Any]) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _line(case_id: str, system: str, tools: list[dict[str, Any]], case: dict[str, Any]) -> dict[str, Any]:
-    messages: list[dict[str, Any]] = [{"role": "system", "content": system}]
+def _line(case_id: str, case: dict[str, Any]) -> dict[str, Any]:
+    messages: list[dict[str, Any]] = [{"role": "system", "content": case["system"]}]
     for number, turn in enumerate(case.get("history", ())):
         messages += _messages(turn, number)
     if "user" in case:
         messages.append({"role": "user", "content": case["user"]})
-    choice = case.get("choice", "auto")
-    streamed = draw("stream", case_id) % 3 > 0
-    return {
+    streamed = case.get("stream", draw("stream", case_id) % 3 > 0)
+    line = {
         "id": case_id,
-        "messages": messages,
-        "tools": tools,
-        "tool_choice": choice if choice in ("auto", "required") else {"type": "function", "function": {"name": choice}},
+        "messages": case.get("messages", messages),
+        "tools": case["tools"],
+        "tool_choice": _choice(case.get("choice", "auto")),
         "temperature": 0,
         "seed": SEED,
         "max_tokens": MAX_TOKENS,
         "stream": streamed,
         **({"stream_options": {"include_usage": True}} if streamed else {}),
-        "expect": {"calls": [label(name, arguments) for call in case["calls"] for name, arguments in call.items()]},
+        **case.get("request", {}),
+        "expect": _expect(case, case["optional"]),
     }
+    if "then" in case:
+        line["then"] = [_step(step, case["optional"]) for step in case["then"]]
+        line["send_back"] = case.get("send_back", {})
+    return {key: value for key, value in line.items() if key not in case.get("without", ())}
+
+
+def _step(written: dict[str, Any], optional: bool) -> dict[str, Any]:
+    results = [written["result"]] if "result" in written else written.get("results", [])
+    step = {
+        "results": [written["parts"]] if "parts" in written else list(map(_text, results)),
+        "user": written.get("user"),
+        "tool_choice": written.get("choice") and _choice(written["choice"]),
+        "expect": _expect(written, optional),
+    }
+    return {key: value for key, value in step.items() if value}
+
+
+def _choice(choice: str) -> str | dict[str, Any]:
+    return choice if choice in ("auto", "required", "none") else {"type": "function", "function": {"name": choice}}
+
+
+def _expect(written: dict[str, Any], optional: bool) -> dict[str, Any]:
+    calls = [label(name, arguments) for call in written.get("calls", ()) for name, arguments in call.items()]
+    answer: dict[str, Any] = {key: written[key] for key in ("text", "json") if key in written}
+    return {"calls": calls, **answer, **({"optional": True} if optional else {})}
 
 
 def _messages(turn: dict[str, Any], number: int) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from toolserving.bench.errors import Halted, InputError
 from toolserving.bench.text import one_line
 from toolserving.bench.wire.request import Request
 from toolserving.bench.wire.server import Server
+from toolserving.bench.wire.spent import Spent
 from toolserving.judge.apis import APIS, Api
 from toolserving.judge.faults import Fault
 from toolserving.judge.reply import UNREADABLE, Reply, error_message, failed, unanswered
@@ -44,6 +45,7 @@ class Client:
     session: aiohttp.ClientSession
     progressed_at: float = field(default_factory=time.monotonic)
     """When a token or an answer last came."""
+    spent: Spent = field(default_factory=Spent)
     _answers: int = 0
     _unanswered_in_a_row: int = 0
 
@@ -59,6 +61,8 @@ class Client:
                     backoff = 0.5 * 2 ** min(attempt, 6) * random.uniform(1, 1.25)
                     await asyncio.sleep(backoff if error.wait is None else error.wait)
             else:
+                usage = reply.usage
+                self.spent += Spent(1, max(0, (usage.prompt or 0) - (usage.cached or 0)), usage.completion or 0)
                 self._answers += 1
                 self._unanswered_in_a_row = 0
                 self.progressed_at = time.monotonic()
@@ -98,6 +102,16 @@ class Client:
             async with asyncio.timeout(30), self._post(api, {}) as response:
                 return response.status not in (404, 405, 501)
         return True
+
+    async def ask(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
+        """What one of vLLM's own endpoints says, such as /tokenize. Empty if the server has none, or refuses."""
+        url, data = self.server.url.removesuffix("/v1") + path, msgspec.json.encode(body)
+        with contextlib.suppress(aiohttp.ClientError, OSError):
+            async with asyncio.timeout(30), self.session.post(url, data=data, allow_redirects=False) as response:
+                answer = _decoded(await _read(response, limits.MIB))
+                if response.status == 200 and isinstance(answer, dict):
+                    return answer
+        return {}
 
     def _post(self, api: Api, body: dict[str, Any]) -> Any:
         headers = {}
