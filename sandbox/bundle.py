@@ -1,11 +1,13 @@
 """The operator's install bundle, with what a test wants changed, and how to tell that it runs."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 
 import yaml
 
+from sandbox import history
 from sandbox.control_plane import SandboxError
 from sandbox.objects import Json, holds
 
@@ -13,8 +15,13 @@ NAMESPACE = "toolserving-system"
 NAME = "toolserving"
 
 
-def printed(*options: str) -> str:
-    made = subprocess.run([sys.executable, "-m", "toolserving", "manifests", *options], capture_output=True, text=True)
+def printed(*options: str, commit: str | None = None) -> str:
+    """With a commit, that commit's manifests, which run its operator and its gate."""
+    command, env = [sys.executable, "-m", "toolserving", "manifests", *options], dict(os.environ)
+    if commit:
+        command.append(f"--image=toolserving:git-{commit}")
+        env["PYTHONPATH"] = str(history.source_of(commit))
+    made = subprocess.run(command, capture_output=True, text=True, env=env)
     if made.returncode:
         raise SandboxError(f"toolserving manifests: {made.stderr.strip()}")
     return made.stdout

@@ -14,12 +14,15 @@ from typing import Any, Self
 
 import aiohttp
 
+from sandbox import history
+from sandbox.control_plane import SandboxError
 from sandbox.objects import Json
 from sandbox.tools import ROOT
 from sandbox.vllm import environment
 
 KNOWN = "toolserving, simulator:vX.Y.Z and vllm-openai:vX.Y.Z"
 RELEASE = re.compile(r"v(\d+\.\d+\.\d+)(-.+)?")
+COMMIT = re.compile(r"git-([0-9a-f]{40})")
 MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json",
     "application/vnd.oci.image.manifest.v1+json",
@@ -111,6 +114,9 @@ class Images:
         version = release[1] if release else configured.get("SIMULATOR_VERSION")
 
         match reference.path.rpartition("/")[2]:
+            case "toolserving" if commit := COMMIT.fullmatch(tag):
+                source = await asyncio.to_thread(_earlier_toolserving, commit[1])
+                entrypoint, programs, env = ["toolserving"], self._toolserving, {"PYTHONPATH": str(source)}
             case "toolserving":
                 entrypoint, programs, env = ["toolserving"], self._toolserving, {}
             case "simulator" if version:
@@ -147,6 +153,13 @@ class Images:
             return digest, config.get("config") or {}
         except (aiohttp.ClientError, TimeoutError, LookupError, ValueError) as error:
             raise PullError(f"{reference.host}: {type(error).__name__}: {error}") from error
+
+
+def _earlier_toolserving(commit: str) -> Path:
+    try:
+        return history.source_of(commit)
+    except SandboxError as error:
+        raise PullError(str(error)) from error
 
 
 def _real_vllm(version: str) -> tuple[Path, dict[str, str]]:

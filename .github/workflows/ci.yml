@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # The upgrade test runs the operator of the first release.
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"

@@ -4,13 +4,17 @@ import json
 import os
 import signal
 import threading
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from sandbox import bundle
 from sandbox.cluster import Cluster
+from sandbox.history import FIRST_RELEASE
+from sandbox.objects import holds
 from sandbox.story.operator import Operator
+from sandbox.story.serving import answered_by
 from sandbox.story.stage import Stage
 
 ACCOUNT = f"system:serviceaccount:{bundle.NAMESPACE}:{bundle.NAME}"
@@ -147,6 +151,70 @@ def test_a_settled_resource_costs_no_writes_and_its_story_is_told_in_metrics_log
     lines = [json.loads(line) for line in operator.log.read_text().splitlines()]
     assert any(line["message"].startswith("Promoted") and line["resource"] == "kimi" for line in lines)
     assert "hook-secret" not in str(lines)
+
+
+def engines(*servings):
+    """Changes if an engine restarts or is replaced."""
+    pods = (pod for serving in servings for pod in serving.pods() if holds(pod, "Ready"))
+    running = (pod for pod in pods if "deletionTimestamp" not in pod["metadata"])
+    return {pod["metadata"]["uid"]: pod["status"]["containerStatuses"][0]["restartCount"] for pod in running}
+
+
+def test_it_takes_over_from_the_first_release_in_mid_gate_and_in_mid_shift(
+    apply, serve, faults, gpu_nodes, sandbox, namespace
+):
+    # The first release promotes, rejects, and is held in mid-shift by a node that takes no more pods.
+    sandbox.install_operator(replicas=1, manifests=bundle.printed(commit=FIRST_RELEASE))
+    shifting = serve("shifting", replicas=2, podTemplate=gpu_nodes(0), rollout={"keepPrevious": "0s"})
+    first = shifting.stable
+    (template,) = (body["spec"]["template"] for body in shifting.children("Deployment"))
+    assert "toolserving_connections" in str(template), "this is not the first release's pod"
+    shifting.change_engine("lossy", "lose-calls")
+    shifting.wait_until("Rejected")
+    shifting.edit(rollout={"approval": "manual"})
+    shifting.change_engine("second")
+    shifting.wait_until("AwaitingApproval")
+    sandbox.kubectl("cordon", f"--selector=story={namespace}")
+    shifting.ask("promote", shifting.status.candidate.revision)
+    shifting.wait_until("Unschedulable")
+    shifting.wait_for_pods(1, first.revision)
+    faults.set("waiting", "hang")
+    gating = apply("gating", engine=faults.engine("waiting"))
+    gate = gating.wait_for_running_gate()
+    before = engines(shifting, gating)
+
+    with shifting.traffic() as traffic:
+        sandbox.install_operator(replicas=1)
+        for serving in shifting, gating:
+            serving.ask("promote", "0" * 10)  # It is refused, and shows that today's operator has looked.
+        assert engines(shifting, gating) == before and len(before) == 3
+        assert shifting.status.outgoing == [first.revision]
+        sandbox.kubectl("uncordon", f"--selector=story={namespace}")
+        shifting.wait_until("Ready")
+    assert (answered_by(traffic), traffic.failures) == ({"first", "second"}, [])
+
+    # The old gate's verdict counts.
+    assert gating.wait_for_running_gate()["metadata"]["uid"] == gate["metadata"]["uid"]
+    faults.set("waiting")
+    gating.wait_until("Ready")
+    assert gating.status.runs == 1 and engines(gating).items() <= before.items()
+
+    # What it rejected stays rejected, and what it measured is the baseline: only that shows a wordy engine up.
+    shifting.change_engine("lossy", "lose-calls")
+    shifting.wait_until("Rejected")
+    assert shifting.status.runs == 3
+    shifting.change_engine("wordy", "verbose")
+    shifting.wait_until("Rejected")
+    assert shifting.status.runs == 4 and shifting.status.candidate.gate.failures[0].startswith("cost")
+
+    # Its first revision comes back as it was verified, with the middleware of its day.
+    shifting.ask("rollback")
+    shifting.wait_for("the old revision", lambda status: status.ready_replicas == 2 and not status.outgoing)
+    assert (shifting.stable.revision, shifting.status.runs) == (first.revision, 4)
+    assert shifting.children("Deployment", revision=first.revision)[0]["spec"]["template"] == template
+    connection = HTTPConnection(shifting.address.removeprefix("http://"))
+    connection.request("GET", "/v1/models")
+    assert connection.getresponse().getheader("connection") == "close"
 
 
 def test_upgrading_and_removing_the_operator_leaves_the_model_serving_and_deletable(serve, sandbox, stage):
