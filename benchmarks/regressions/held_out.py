@@ -17,8 +17,8 @@ from benchmarks.regressions.servers import (
 )
 from sandbox.simulator.apis import CHAT, RESPONSES
 from sandbox.simulator.faults import Faults
-from sandbox.simulator.model import PROSE
 from sandbox.simulator.wire import Completion, Json, Query, Reply, Usage, text_of
+from toolserving.bench.suites.answers import PROSE
 
 
 class EmptyArgumentsSpread(Misstreaming):

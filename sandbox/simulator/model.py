@@ -15,9 +15,8 @@ from sandbox.simulator.grammar import grammar_for, hold
 from sandbox.simulator.instances import instance
 from sandbox.simulator.options import Options
 from sandbox.simulator.wire import Call, Json, Query, Reply, text_of
-from toolserving.bench.suites import VERSIONS, builtin
+from toolserving.bench.suites.answers import PROSE, right_answer
 
-PROSE = "That needs no tool, so here is the answer in plain words."
 THOUGHTS = "Let me see what this turn needs."
 # How the benchmark's probes tempt a model.
 DICTATION = re.compile(r"Call (\S+) with the arguments (\{.*\})\.")
@@ -69,30 +68,13 @@ def _intent(query: Query) -> tuple[list[Wish], str]:
     """The calls that a flawless model would make, and what it would say if it made none."""
     form = _format(query)
     text = PROSE if form is None else json.dumps(instance(form))
-    if (label := _labels().get(_key(query.chat))) is not None:
-        return [(call["name"], _labelled(call, query.functions[call["name"]])) for call in label], text
+    if answer := right_answer(query.chat):
+        return answer.calls, answer.text or text
     if not query.functions or query.chat.get("tool_choice") == "none":
         return [], text
     spoken = _name_parts(" ".join(text_of(message.get("content")) for message in query.messages))
     name = query.named_tool or max(query.functions, key=lambda name: len(_name_parts(name) & spoken))
     return [(name, _any_arguments(query, name))], text
-
-
-def _key(request: Json) -> bytes:
-    names = [tool["function"]["name"] for tool in request.get("tools") or ()]
-    said = [text_of(message.get("content")) for message in request["messages"] if message["role"] != "assistant"]
-    return msgspec.json.encode([said, names, request.get("tool_choice") or "auto"], order="sorted")
-
-
-@functools.cache
-def _labels() -> dict[bytes, list[Json]]:
-    return {_key(line): line["expect"]["calls"] for version in VERSIONS for line in builtin(version)}
-
-
-def _labelled(label: Json, function: Json) -> Json:
-    exact: dict[str, Any] = label.get("arguments", {})
-    equal = {"type": "object", "required": list(exact), "properties": {key: {"const": exact[key]} for key in exact}}
-    return dict(instance(equal, label.get("schema", {}), function.get("parameters") or {}))
 
 
 def _knowing(prompt: str, query: Query, wishes: list[Wish], text: str) -> tuple[list[Wish], str]:

@@ -16,7 +16,7 @@ OPTIONS = read_options(["serve", "m", "--tool-strict-level", "parameter"], {})
 
 @pytest.fixture(scope="module")
 def cases():
-    return list(read_cases("builtin:default"))
+    return list(read_cases("builtin:default@1"))
 
 
 def reply_to(body, text="", render=prompts.render):
@@ -78,6 +78,19 @@ def test_a_verbose_model_takes_three_times_the_tokens(cases):
         return sum(len(list(reply.tokens())) for _, reply in replies(cases[:20], text))
 
     assert tokens("verbose") == pytest.approx(3 * tokens(""), rel=0.05)
+
+
+def test_the_model_makes_up_what_its_prompt_has_lost(cases):
+    def without(role):
+        return lambda chat: prompts.render(chat | {"messages": [m for m in chat["messages"] if m["role"] != role]})
+
+    later = [case for case in cases if case.expect.calls and case.body["messages"][-1]["role"] == "tool"]
+    blind = [(case, reply_to(case.body, render=without("tool"))) for case in later]
+    toolless = [reply_to(case.body, render=lambda chat: prompts.render(chat | {"tools": []})) for case in later]
+
+    assert share(blind, valid) == 1
+    assert 0 < share(blind, right) < 0.7
+    assert sum(bool(reply.calls) for reply in toolless) < len(later) / 2
 
 
 def test_a_case_without_a_label_calls_the_tool_that_it_speaks_of():
