@@ -9,6 +9,11 @@ from types import ModuleType
 
 #: Old path → today's, below `toolserving`. A package takes its modules along, but for those that are listed.
 MOVED = {
+    "bench.lint.comparing": "judge.grammar.comparing",
+    "bench.lint.findings": "judge.grammar.findings",
+    "bench.lint.reading": "judge.grammar.reading",
+    "bench.lint.structure": "judge.grammar.structure",
+    "bench.lint.values": "judge.grammar.values",
     "bench.judge.markup": "judge.markup",
     "bench.wire.events": "judge.events",
     "bench.wire.stream": "judge.chat",

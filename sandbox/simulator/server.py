@@ -4,6 +4,7 @@ import asyncio
 import json
 import pkgutil
 import signal
+import sys
 import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterator
@@ -138,7 +139,9 @@ class Engine:
             "request_success_total": {f'finished_reason="{why}",': count for why, count in self._finished.items()},
         }
         served = json.dumps(self._options.served_names[0], ensure_ascii=False)
-        text = ""
+        # As in vLLM, what a middleware has counted is there too.
+        prometheus = sys.modules.get("prometheus_client")
+        text = prometheus.generate_latest().decode() if prometheus else ""
         for name, samples in families.items():
             text += f"# TYPE vllm:{name} {'counter' if name.endswith('_total') else 'gauge'}\n"
             for labels, value in samples.items():

@@ -17,11 +17,11 @@ from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import Examples
 from toolserving.bench.lint.grammar import PARSERS, CannotCompile, Grammar
 from toolserving.bench.lint.proof import prove
-from toolserving.bench.lint.reading import Node
 from toolserving.bench.lint.table import XGRAMMAR_VERSION
 from toolserving.bench.suites import builtin
 from toolserving.bench.suites.answers import right_arguments
 from toolserving.cli import main
+from toolserving.judge.grammar.reading import Node
 
 VLLM = "0.35.0"
 JSON, XML = "kimi_k2", "qwen3_coder"

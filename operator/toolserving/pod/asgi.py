@@ -15,6 +15,14 @@ def header(headers: Headers, name: bytes) -> bytes:
     return next((value for key, value in headers if key.lower() == name), b"")
 
 
+def path_of(scope: Scope) -> str:
+    return str(scope.get("path", "")).removeprefix(scope.get("root_path", ""))
+
+
+def is_stream(start: Message) -> bool:
+    return header(start.get("headers", ()), b"content-type").startswith(b"text/event-stream")
+
+
 def with_header(headers: Headers, name: bytes, value: bytes) -> list[tuple[bytes, bytes]]:
     return [*((key, old) for key, old in headers if key.lower() != name), (name, value)]
 

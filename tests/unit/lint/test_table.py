@@ -6,7 +6,7 @@ from tests.unit.lint.rows import ROWS, schema_of
 from toolserving.bench.cases.schemas import validator
 from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import Examples
-from toolserving.bench.lint.reading import KEYWORDS_OF, OVERRIDING, Node
+from toolserving.judge.grammar.reading import KEYWORDS_OF, OVERRIDING, Node
 
 
 @pytest.mark.parametrize("name", ROWS)

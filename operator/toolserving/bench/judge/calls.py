@@ -10,6 +10,7 @@ from toolserving.bench.judge import renames
 from toolserving.judge import calls
 from toolserving.judge.calls import Examined
 from toolserving.judge.faults import Fault
+from toolserving.judge.grammar.gaps import unenforced
 from toolserving.judge.reply import Call
 from toolserving.judge.text import one_line
 
@@ -29,8 +30,6 @@ def explained(call: Examined, tools: dict[str, Any], case: Case) -> Examined:
 
 
 def _violation(call: Examined, schema: dict[str, Any]) -> Fault:
-    from toolserving.bench.lint import unenforced
-
     # The call is excused only if the grammar could have prevented none of its violations.
     preventable = [one for one in call.violations if not unenforced(schema, one.schema_path)]
     shown = calls.most_telling(preventable or call.violations)

@@ -1,6 +1,6 @@
 """What vLLM's grammar, XGrammar, leaves unenforced in a tool's schema. Only `grammar.py` imports XGrammar itself."""
 
-from toolserving.bench.lint.findings import Finding
 from toolserving.bench.lint.table import lint_schema, unenforced
+from toolserving.judge.grammar.findings import Finding
 
 __all__ = ["Finding", "lint_schema", "unenforced"]

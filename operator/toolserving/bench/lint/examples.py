@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from rstr.xeger import Xeger
 
-from toolserving.bench.lint.reading import FORMATS, Node
-from toolserving.bench.lint.values import bounds
+from toolserving.judge.grammar.reading import FORMATS, Node
+from toolserving.judge.grammar.values import bounds
 
 Mode = Literal["least", "full", "wild"]
 """Only what is required; every property; or anything that the grammar might allow, valid or not."""

@@ -7,11 +7,11 @@ from typing import Any
 
 from toolserving.bench.cases.schemas import BadSchema, validator
 from toolserving.bench.lint.examples import Examples
-from toolserving.bench.lint.findings import Finding, Proof
 from toolserving.bench.lint.grammar import CannotCompile, Grammar
-from toolserving.bench.lint.reading import Node, holder, reached
 from toolserving.bench.lint.table import too_deep
 from toolserving.bench.text import one_line
+from toolserving.judge.grammar.findings import Finding, Proof
+from toolserving.judge.grammar.reading import Node, holder, reached
 
 ATTEMPTS = 300
 

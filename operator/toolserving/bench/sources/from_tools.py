@@ -11,11 +11,11 @@ from toolserving.bench.cases.schemas import validator
 from toolserving.bench.errors import InputError
 from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import Examples, Mode
-from toolserving.bench.lint.reading import Node
 from toolserving.bench.sources.made import Line, Made
 from toolserving.bench.sources.tools import Tool
 from toolserving.bench.suites.catalogue import MAX_TOKENS
 from toolserving.bench.suites.order import SEED, run_order
+from toolserving.judge.grammar.reading import Node
 
 # Two broken probes fail a server however many are sent, so there are no more than it takes to reach every tool.
 ENOUGH_PROBES = 16

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from ...judge.apis import APIS, Api
-from ..asgi import App, Receive, Scope, Send, giving, read_body, with_header
+from ..asgi import App, Receive, Scope, Send, giving, path_of, read_body, with_header
 from .reply import Restoring
 from .request import adapt, applies
 
@@ -20,13 +20,17 @@ _PATHS: dict[str, Api] = {
 }
 
 
+def adaptations_on() -> frozenset[str]:
+    return frozenset(filter(None, os.environ.get(VARIABLE, "").split(",")))
+
+
 class AdaptTools:
     def __init__(self, app: App) -> None:
         self.app = app
-        self.adaptations = frozenset(filter(None, os.environ.get(VARIABLE, "").split(",")))
+        self.adaptations = adaptations_on()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        api = _PATHS.get(scope["path"].removeprefix(scope.get("root_path", ""))) if "method" in scope else None
+        api = _PATHS.get(path_of(scope)) if scope.get("method") == "POST" else None
         if api and applies(api, self.adaptations):
             body, again = await read_body(receive, MOST_BODY_SIZE)
             adapted = None

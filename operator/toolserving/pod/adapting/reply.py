@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from ..asgi import Message, Send, header, with_header
+from ..asgi import Message, Send, is_stream, with_header
 from . import namespaces
 from .request import Adapted
 
@@ -21,7 +21,7 @@ class Restoring:
         if message["type"] == "http.response.body":
             self._held += message.get("body", b"")
             await (self._whole(self._start, message) if self._start else self._lines(message))
-        elif message["type"] == "http.response.start" and not _is_stream(message):
+        elif message["type"] == "http.response.start" and not is_stream(message):
             self._start = message
         else:
             await self._send(message)
@@ -53,7 +53,3 @@ class Restoring:
             # The client's own JSON may have had line breaks, which would end an event.
             return msgspec.json.format(msgspec.json.encode(event), indent=-1)
         return text
-
-
-def _is_stream(start: Message) -> bool:
-    return header(start.get("headers", ()), b"content-type").startswith(b"text/event-stream")

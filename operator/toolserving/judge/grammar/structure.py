@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterator
 
-from toolserving.bench.lint.comparing import implied, may_also_meet
-from toolserving.bench.lint.findings import Finding
-from toolserving.bench.lint.reading import KEYWORDS_OF, OVERRIDING, Node, is_pointer, listed
+from .comparing import implied, may_also_meet
+from .findings import Finding
+from .reading import KEYWORDS_OF, OVERRIDING, Node, is_pointer, listed
 
 _AS_BRANCHES = "write each allowed combination as a whole object schema under anyOf"
 _NEVER_COMPILED = {

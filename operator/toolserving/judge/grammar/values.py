@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toolserving.bench.lint.comparing import meets
-from toolserving.bench.lint.findings import Finding
-from toolserving.bench.lint.reading import BOUNDS, FORMATS, Node
+from .comparing import meets
+from .findings import Finding
+from .reading import BOUNDS, FORMATS, Node
 
 MAX_MULTIPLE = 1024
 MAX_MULTIPLE_RANGE = 10_000

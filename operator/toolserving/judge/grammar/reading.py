@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from toolserving.bench.lint.findings import Finding, Kind, Path
+from .findings import Finding, Kind, Path
 
 # The first of these that a subschema has is the only keyword of it that is compiled.
 OVERRIDING = ("$ref", "const", "enum", "anyOf", "oneOf", "allOf")

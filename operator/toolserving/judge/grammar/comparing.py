@@ -2,15 +2,21 @@
 
 from typing import Any
 
-from toolserving.bench.cases.schemas import BadSchema, validator
-from toolserving.bench.lint.reading import Node, listed
+from ..calls import Undecided
+from .deadline import time_left
+from .reading import Node, listed
 
 
 def meets(value: Any, schema: Any) -> bool:
     """False too when the schema cannot be used apart from its root."""
+    # Few schemas get this far, and jsonschema is slow to import.
+    from ..schemas import violations
+
     try:
-        return validator(schema).is_valid(value)
-    except BadSchema:
+        return not violations(schema, value, time_left())
+    except Undecided:
+        if time_left() <= 0:
+            raise TimeoutError from None
         return False
 
 

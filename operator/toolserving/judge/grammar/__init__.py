@@ -1,0 +1,1 @@
+"""Which keywords of a schema vLLM's grammar, XGrammar, leaves unenforced. Start at gaps.py."""
