@@ -1,6 +1,7 @@
 """One ToolServing, as its user sees it."""
 
 import json
+import random
 import subprocess
 import uuid
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from sandbox.simulator.traffic import Answer, Traffic
 from sandbox.story.stage import Stage
 from toolserving.api import names
 from toolserving.api.status import Revision, Status
+from toolserving.controller import kinds
 from toolserving.workloads.pod import NO_PRIVILEGES
 
 T = TypeVar("T")
@@ -33,6 +35,13 @@ def simulating(label: str, *faults: str) -> Json:
     """An engine's settings. Its answers carry the label, and a new label makes a new revision."""
     variables = {"SIMULATOR_NAME": label, "SIMULATOR_FAULTS": ",".join(faults)}
     return {"env": [{"name": name, "value": value} for name, value in variables.items()]}
+
+
+def restorable(body: Json) -> Json:
+    """As a backup tool brings it back: with no UID, owner or status."""
+    kept = ("name", "namespace", "labels", "annotations")
+    metadata = {field: value for field, value in body["metadata"].items() if field in kept}
+    return {field: value for field, value in body.items() if field != "status"} | {"metadata": metadata}
 
 
 def answered_by(traffic: Traffic) -> set[str]:
@@ -77,6 +86,33 @@ class Serving:
             f"a reply to {verb}", lambda status: verb in status.requests and status.requests[verb].value == value
         )
         return self.status.requests[verb].message
+
+    def lose_status(self) -> None:
+        patch = json.dumps([{"op": "remove", "path": "/status"}])
+        self.kubectl("patch", names.PLURAL, self.name, "--subresource=status", "--type=json", f"--patch={patch}")
+
+    def restore_in_place(self, seed: int = 0) -> None:
+        """Deletes the resource and its children, and brings them back from a backup, in an order that `seed` decides.
+
+        Pods run on, and the Service stays, so that clients need not notice.
+        """
+        children = [
+            child | {"apiVersion": kinds.api_version(kind), "kind": kind}
+            for kind in ("ConfigMap", "Deployment", "PodDisruptionBudget", "NetworkPolicy")
+            for child in self.children(kind)
+        ]
+        backup = [restorable(body) for body in (self.stage.api.get(self._path), *children)]
+        for objects in backup[:1], backup[1:]:
+            everything = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+            self.stage.kubectl("delete", "--cascade=orphan", "--filename=-", input=everything)
+        random.Random(seed).shuffle(backup)
+        for body in backup:
+            try:
+                self.stage.kubectl("create", "--filename=-", input=json.dumps(body))
+            except RuntimeError as error:
+                # The operator may have made it meanwhile, and a backup tool then leaves it alone.
+                if "AlreadyExists" not in str(error):
+                    raise
 
     def run(self, command: str, *args: str) -> subprocess.CompletedProcess[str]:
         """`kubectl toolserving COMMAND NAME ARGS…`"""

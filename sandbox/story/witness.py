@@ -87,6 +87,10 @@ class Witness:
     def fewest_serving(self, since: int) -> int:
         return min(len(moment.serving()) for moment in self.moments(since))
 
+    def gates_begun(self, since: int) -> int:
+        made = (body for version, change, body in self._events if version >= since and change == "ADDED")
+        return sum(_labels(body).get(names.ROLE) == "gate" for body in made)
+
     def statuses(self, since: int = 0) -> list[Json]:
         events = sorted(self._events, key=lambda event: event[0])
         return [body["status"] for version, _, body in events if version >= since and body["kind"] == names.KIND]

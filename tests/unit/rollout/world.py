@@ -11,7 +11,7 @@ import json
 from datetime import timedelta
 from ipaddress import ip_address
 
-from sandbox.story.serving import merged
+from sandbox.story.serving import merged, restorable
 from tests.unit.rollout.api import Api, Client, Killed, is_leaving, key_of, stamp
 from tests.unit.rollout.process import Process, wait
 from toolserving.api import names
@@ -132,7 +132,7 @@ class World:
 
     def backup(self):
         """Every object but pods, as a backup tool brings it back: with no UID, owner or status."""
-        return [_portable(body) for body in self.objects.values() if body["kind"] != "Pod"]
+        return [restorable(body) for body in self.objects.values() if body["kind"] != "Pod"]
 
     def wipe(self, keep_pods=False):
         """Empties the namespace. Pods that are kept run on with no owner, until a workload adopts them."""
@@ -156,7 +156,7 @@ class World:
         for body in list(self.objects.values()):
             if resource["metadata"]["uid"] in owners_of(body):
                 self.put(_orphaned(body))
-        return self.restore([_portable(resource)])
+        return self.restore([restorable(resource)])
 
     # What is in the namespace
 
@@ -374,8 +374,3 @@ class World:
 
 def _orphaned(body):
     return merged(body, {"metadata": {"ownerReferences": None}})
-
-
-def _portable(body):
-    metadata = {field: value for field, value in body["metadata"].items() if field in ("name", "labels", "annotations")}
-    return {field: value for field, value in body.items() if field != "status"} | {"metadata": metadata}
