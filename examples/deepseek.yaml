@@ -12,3 +12,17 @@ spec:
     version: 0.35.0
     gpus: 4
     args: [--max-model-len, "131072", --kv-cache-dtype, fp8, --block-size, "256", --enable-expert-parallel]
+    env: [{name: HF_HOME, value: /weights}]
+  podTemplate:
+    spec:
+      containers:
+        - name: engine
+          resources: {requests: {cpu: "16", memory: 64Gi}}
+          volumeMounts: [{name: weights, mountPath: /weights}]
+      # Each pod downloads to a volume of its own, on the default StorageClass, so that the node's disk does not fill.
+      # To download once, and before any GPU is taken, use model.cache in its place: see more/production.yaml.
+      volumes:
+        - name: weights
+          ephemeral:
+            volumeClaimTemplate:
+              spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 250Gi}}}

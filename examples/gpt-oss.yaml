@@ -10,3 +10,9 @@ spec:
   engine:
     version: 0.35.0
     args: [--max-model-len, "32768"]
+  podTemplate:
+    spec:
+      containers:
+        - name: engine
+          # The weights go to the node's disk, so the pod asks for room there. To download once, use model.cache.
+          resources: {requests: {cpu: "2", memory: 12Gi, ephemeral-storage: 40Gi}}

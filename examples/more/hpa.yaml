@@ -5,7 +5,10 @@ metadata:
   name: qwen
 spec:  # no replicas: the autoscaler sets them
   model: {name: Qwen/Qwen3-8B}
-  engine: {version: 0.35.0}
+  engine: {version: 0.35.0, args: [--max-model-len, "32768"]}
+  podTemplate:
+    spec:
+      containers: [{name: engine, resources: {requests: {cpu: "2", memory: 12Gi, ephemeral-storage: 40Gi}}}]
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

@@ -1,4 +1,5 @@
 # What most teams end up with: a weights cache, an API key, a daily check, and upgrades on weekday nights.
+# First: kubectl create secret generic qwen --from-literal=key-1="$(openssl rand -hex 24)"
 apiVersion: toolserving.dev/v1alpha1
 kind: ToolServing
 metadata:
@@ -8,7 +9,7 @@ spec:
   model:
     name: Qwen/Qwen3-8B
     servedNames: [qwen]
-    cache: {claimName: weights}  # ReadWriteMany
+    cache: {claimName: qwen-weights}
   engine:
     version: 0.35.0
     args: [--max-model-len, "32768"]
@@ -25,3 +26,12 @@ spec:
         - name: engine
           resources:
             requests: {cpu: "4", memory: 32Gi}
+---
+# The default StorageClass often cannot be shared. If so, name one that can, as storageClassName.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: qwen-weights
+spec:
+  accessModes: [ReadWriteMany]
+  resources: {requests: {storage: 100Gi}}

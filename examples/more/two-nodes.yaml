@@ -8,7 +8,7 @@ spec:
     name: moonshotai/Kimi-K2.6
     servedNames: [kimi]
     trustRemoteCode: true
-    cache: {claimName: weights}  # ReadWriteMany
+    cache: {claimName: kimi-weights}
   engine:
     version: 0.35.0
     gpus: 8
@@ -17,3 +17,17 @@ spec:
     args: [--max-model-len, "131072"]
   rollout:
     startTimeout: 2h
+  podTemplate:
+    spec:
+      containers:
+        - name: engine
+          resources: {requests: {cpu: "32", memory: 128Gi}}
+---
+# The default StorageClass often cannot be shared. If so, name one that can, as storageClassName.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: kimi-weights
+spec:
+  accessModes: [ReadWriteMany]
+  resources: {requests: {storage: 750Gi}}

@@ -19,6 +19,8 @@ SECTIONS = {
     "Write a resource": {
         "import": "Turn a vLLM Deployment into a ToolServing.",
         "render": "Check a ToolServing, and print the objects that it makes.",
+        "doctor": "Check that this cluster can run a ToolServing, before it is applied.",
+        "diff": "Show what an edit would do, or how two revisions differ.",
         "pin": "Print the serving version, digest and commit as a patch.",
     },
     "Follow a rollout": {
@@ -31,6 +33,7 @@ SECTIONS = {
         "abort": "Stop the candidate, and keep the stable revision.",
         "retry": "Give a rejected revision another turn.",
         "rollback": "Restore a revision that served before.",
+        "verify": "Run the gate on the serving revision now.",
         "refresh": "Resolve the image's tag and the model's branch again.",
     },
     "Run the operator": {

@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -95,6 +95,25 @@ class Cluster:
             return Serving.read(self.connection.get(self.path(_API, names.PLURAL, name)))
         except NotFound:
             raise BadInput(f"There is no ToolServing named {name} in namespace {self.namespace}.") from None
+
+    def find(self, kind: str, name: str) -> Json | None:
+        """An object of a core kind, such as ConfigMap, in the namespace."""
+        from toolserving.cli._connection import NotFound
+
+        try:
+            return self.connection.get(self.path("/api/v1", f"{kind.lower()}s", name))
+        except NotFound:
+            return None
+
+    def meant_by(self, document: Json) -> Self:
+        """As for `kubectl apply`, an object's own namespace comes before the context's, and -n must agree with it."""
+        metadata = document.get("metadata")
+        own = metadata.get("namespace") if isinstance(metadata, dict) else None
+        if not own or not isinstance(own, str):
+            return self
+        if self.given_namespace not in (None, own):
+            raise BadInput(one_line(f"The file names namespace {own}, and -n names {self.given_namespace}."))
+        return replace(self, given_namespace=own)
 
     def servings(self, everywhere: bool = False) -> list[Serving]:
         return [Serving.read(item) for item in self.connection.get(self._collection(everywhere))["items"]]

@@ -3,6 +3,8 @@
 import json
 import logging
 import os
+import re
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +14,7 @@ import click
 import urllib3
 import yaml
 from kubernetes import client, config
+from urllib3.util import create_urllib3_context
 
 from toolserving.api.base import Json
 from toolserving.bench.text import one_line
@@ -29,6 +32,20 @@ class Unreachable(click.ClickException):
     """A failure that may pass by itself."""
 
 
+class Denied(click.ClickException):
+    """The API server's no, from its authorizer, its validation or its admission."""
+
+    def __init__(self, status: int, cause: str) -> None:
+        super().__init__(f"The API server answered {status}: {cause}")
+        self.status, self.cause = status, cause
+
+    @property
+    def lacking(self) -> str | None:
+        """The right that the user lacks, if that is the cause."""
+        found = re.search(r'User ".*" cannot (\w+) resource "(.*?)".*?(?:namespace "(.*)"|cluster scope)', self.cause)
+        return found and f"You may not {found[1]} {found[2]}" + (f" in {found[3]}." if found[3] else " in the cluster.")
+
+
 class Connection:
     def __init__(self, kubeconfig: Path | None, context: str | None, timeout: float) -> None:
         settings = client.Configuration()
@@ -37,10 +54,26 @@ class Connection:
         settings.retries = False
         logging.getLogger("urllib3").setLevel(logging.ERROR)
         self._client = client.ApiClient(settings)
+        self._client.rest_client.pool_manager.connection_pool_kw["ssl_context"] = _tls(settings)
         self._timeout = timeout
 
     def get(self, path: str, **query: str) -> Json:
         with self._call("GET", path, query) as response:
+            return dict(json.loads(response.data))
+
+    def items(self, path: str, **query: str) -> list[Json]:
+        """A whole collection, read in pages."""
+        found: list[Json] = []
+        while True:
+            page = self.get(path, limit="500", **query)
+            found += page["items"]
+            if not (rest := page["metadata"].get("continue")):
+                return found
+            query["continue"] = rest
+
+    def rehearse(self, path: str, body: Json) -> Json:
+        """What the API server would store if this object were created. Nothing is."""
+        with self._call("POST", path, {"dryRun": "All", "fieldValidation": "Strict"}, body) as response:
             return dict(json.loads(response.data))
 
     def merge(self, path: str, patch: Json) -> Json:
@@ -59,7 +92,8 @@ class Connection:
         self, method: str, path: str, query: dict[str, str], body: Json | None = None, patience: float = 0
     ) -> Iterator[Any]:
         host = self._client.configuration.host
-        headers = {"Accept": "application/json"} | ({"Content-Type": "application/merge-patch+json"} if body else {})
+        form = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Accept": "application/json"} | ({"Content-Type": form} if body else {})
         request = self._client.param_serialize(
             method, path, None, list(query.items()), headers, body, auth_settings=["BearerToken"]
         )
@@ -77,6 +111,15 @@ class Connection:
 
 def contexts(kubeconfig: Path | None) -> list[str]:
     return [context["name"] for file in _read(_paths(kubeconfig)) for context in file.get("contexts") or []]
+
+
+def _tls(settings: Any) -> ssl.SSLContext:
+    """From Python 3.13 a CA must have key identifiers, which those of older EKS clusters lack. kubectl takes them."""
+    context = create_urllib3_context(cert_reqs=ssl.CERT_REQUIRED if settings.verify_ssl else ssl.CERT_NONE)
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if not settings.ssl_ca_cert:
+        context.load_default_certs()
+    return context
 
 
 def _configure(settings: Any, kubeconfig: Path | None, context: str | None) -> str:
@@ -132,5 +175,6 @@ def _failure(host: str, status: int, body: bytes) -> click.ClickException:
         return NotFound(message)
     if status == 401:
         return click.ClickException(f"The API server at {host} refused your credentials. Log in again.")
-    kind = Unreachable if status == 429 or status >= 500 else click.ClickException
-    return kind(f"The API server answered {status}: {message}")
+    if status == 429 or status >= 500:
+        return Unreachable(f"The API server answered {status}: {message}")
+    return Denied(status, message)

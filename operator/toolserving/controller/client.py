@@ -36,6 +36,8 @@ class Client:
     def __init__(self, kubeconfig: Path | None, context: str | None) -> None:
         self._kubeconfig, self._context = kubeconfig, context
         self.settings = client.Configuration()
+        # From Python 3.13 a CA must have key identifiers, which those of older EKS clusters lack. kubectl takes them.
+        self.settings.disable_strict_ssl_verification = True
         self._clock_offset = timedelta()
 
     async def __aenter__(self) -> "Client":

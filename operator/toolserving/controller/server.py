@@ -28,7 +28,8 @@ async def serving(host: str, port: int, alive: Check, ready: Check, metrics: Met
     runner = web.AppRunner(application, access_log=None)
     await runner.setup()
     try:
-        await web.TCPSite(runner, host, port).start()
+        # No host is every address of both families, so that the kubelet's probes get through on an IPv6 cluster.
+        await web.TCPSite(runner, None if host == "0.0.0.0" else host, port).start()
         yield
     finally:
         await runner.cleanup()

@@ -6,6 +6,7 @@ make a resource undeletable while the operator is away.
 
 import asyncio
 import logging
+import ssl
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, cast
@@ -20,6 +21,14 @@ from toolserving.controller.client import PAGE, ApiError, Client
 log = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 2
+
+
+class ConnectionInfo(kopf.ConnectionInfo):
+    def as_ssl_context(self) -> ssl.SSLContext:
+        """Accepts the same certificates as `Client`."""
+        context = super().as_ssl_context()
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return context
 
 
 async def watch(client: Client, cache: Cache, namespaces: Sequence[str], stop: asyncio.Event) -> None:
@@ -50,7 +59,7 @@ async def watch(client: Client, cache: Cache, namespaces: Sequence[str], stop: a
         await client.log_in()
         access = client.settings
         scheme, _space, token = (await access.get_api_key_with_prefix("BearerToken") or "").partition(" ")
-        return kopf.ConnectionInfo(
+        return ConnectionInfo(
             server=access.host,
             ca_path=access.ssl_ca_cert,
             insecure=not access.verify_ssl,

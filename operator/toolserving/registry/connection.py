@@ -8,7 +8,7 @@ import aiohttp
 from yarl import URL
 
 from toolserving.registry.credentials import Credentials
-from toolserving.registry.errors import Refused, Unavailable
+from toolserving.registry.errors import NoAccess, Refused, Unavailable
 from toolserving.registry.http import NoConnection, Reply, address, ask
 from toolserving.registry.names import DOCKER_HUB, DOCKER_HUB_API, is_loopback
 
@@ -113,7 +113,7 @@ class Connection:
 
     def _denied(self) -> Refused:
         fix = "Check the pull Secret" if self.credentials else "No pull Secret has a login for it"
-        return Refused(f"{self.host} denies access to {self.path}, or has no such repository. {fix}.")
+        return NoAccess(f"{self.host} denies access to {self.path}, or has no such repository. {fix}.")
 
 
 def may_see_login(credentials: Credentials, realm: URL, registry: URL) -> bool:

@@ -13,3 +13,7 @@ class Unavailable(Exception):
 
 class Refused(Exception):
     """The answer was no: an unknown tag, model or revision, or bad credentials."""
+
+
+class NoAccess(Refused):
+    """A registry denied our login. A node may have one of its own."""

@@ -51,6 +51,11 @@ class Registry:
             raise Unavailable(f"{connection.host} did not answer with a manifest. Is a proxy in the way?")
         return f"sha256:{hashlib.sha256(reply.body).hexdigest()}"
 
+    async def confirm(self, repository: str, digest: str, credentials: Credentials | None) -> str:
+        """Raises unless the registry has this digest."""
+        await _get(self._connection(repository, credentials), "manifests", digest)
+        return digest
+
     async def tags(self, repository: str, credentials: Credentials | None) -> list[str]:
         connection = self._connection(repository, credentials)
         first = url = connection.url("tags/list").with_query(n=1000)

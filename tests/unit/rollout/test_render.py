@@ -212,6 +212,17 @@ def test_every_example_renders_without_a_warning(example):
     assert (result.exit_code, result.stderr) == (0, "")
 
 
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").rglob("*.yaml")), ids=lambda path: path.stem)
+def test_no_example_downloads_to_a_disk_that_it_has_not_asked_for(example):
+    resource, *others = yaml.safe_load_all(example.read_text())
+    model, template = resource["spec"]["model"], json.dumps(resource["spec"].get("podTemplate"))
+
+    if "cache" in model:
+        assert model["cache"]["claimName"] in [other["metadata"]["name"] for other in others]
+    else:
+        assert model["name"].startswith("/") or "ephemeral" in template
+
+
 def test_vllm_waits_for_a_slow_load_as_long_as_the_operator_does():
     def limits(**changes):
         env = pod(**changes)["containers"][0]["env"]
