@@ -2266,6 +2266,10 @@ spec:
                 - until
                 type: object
                 description: The revision that is kept running without traffic.
+              recoveringSince:
+                format: date-time
+                type: string
+                description: Since when the operator has waited for a ledger to come back, and has changed nothing.
               downtime:
                 properties:
                   since:
@@ -2441,6 +2445,7 @@ spec:
                       - Verified
                       - VerificationFailed
                       - Requested
+                      - Recovered
                       type: string
                     message:
                       description: What happened, for people.

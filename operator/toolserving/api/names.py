@@ -16,7 +16,9 @@ REVISION: Final = f"{GROUP}/revision"
 ADOPT: Final = f"{GROUP}/adopt"
 """On a Service of the user's: the name of the ToolServing that may take it over."""
 
-Role = Literal["engine", "worker", "traffic", "preview", "policy", "revision", "config", "report", "gate", "fetch"]
+Role = Literal[
+    "engine", "worker", "traffic", "preview", "policy", "revision", "config", "report", "ledger", "gate", "fetch"
+]  # fmt: skip
 Verb = Literal["retry", "abort", "rollback", "promote", "force-promote", "refresh", "verify"]
 
 REPORT_KEY: Final = "report.json.gz"

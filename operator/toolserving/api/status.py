@@ -1,17 +1,18 @@
-"""`status`: everything that the operator remembers, and what it reports."""
+"""`status`: what the operator reports, and a cache of what it remembers."""
 
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, SkipValidation
 
 from toolserving.api.base import Json, Model
 from toolserving.verdict import Verdict as Verdict
 
 Outcome = Literal["Rejected", "Inconclusive", "Aborted", "RolledBack"]
+Purpose = Literal["gate", "reverify", "periodic"]
 Event = Literal[
     "Started", "Superseded", "Passed", "Rejected", "Inconclusive", "Aborted", "Promoted", "Forced", "RolledBack",
-    "Verified", "VerificationFailed", "Requested",
+    "Verified", "VerificationFailed", "Requested", "Recovered",
 ]  # fmt: skip
 Phase = Literal[
     "Pending", "Fetching", "Starting", "Gating", "AwaitingApproval", "Shifting", "Verifying", "Scaling", "Ready",
@@ -19,7 +20,17 @@ Phase = Literal[
 ]  # fmt: skip
 
 
-class Condition(Model):
+def _closed(schema: Json) -> None:
+    del schema["additionalProperties"]
+
+
+class StatusModel(Model):
+    """A later release may have written the status. Its fields are kept, and so are its words where one is a choice."""
+
+    model_config = ConfigDict(extra="allow", json_schema_extra=_closed)
+
+
+class Condition(StatusModel):
     type: str
     """`Ready`, `Available`, `Reconciling`, `Stalled` or `Verified`."""
     status: Literal["True", "False"]
@@ -34,7 +45,7 @@ class Condition(Model):
     """The generation that the condition describes."""
 
 
-class GateRecord(Model):
+class GateRecord(StatusModel):
     verdict: Verdict
     """The run's verdict."""
     message: str
@@ -63,7 +74,7 @@ class GateRecord(Model):
     """The ConfigMap that holds the run's report."""
 
 
-class Settings(Model):
+class Settings(StatusModel):
     preset: str | None = None
     """The preset that the model's name matched."""
     parser: str
@@ -80,7 +91,7 @@ class Settings(Model):
     """The preset's sampling settings for the gate."""
 
 
-class Crash(Model):
+class Crash(StatusModel):
     id: str
     """Tells this crash from others."""
     replica: str
@@ -91,8 +102,8 @@ class Crash(Model):
     """The pod's own reason."""
 
 
-class Hold(Model):
-    outcome: Outcome
+class Hold(StatusModel):
+    outcome: SkipValidation[Outcome]
     """How the revision's turn ended."""
     reason: str
     """Why, in one word."""
@@ -104,7 +115,7 @@ class Hold(Model):
     """The ConfigMap that holds the engine's last log lines, if it crashed or never became ready."""
 
 
-class Revision(Model):
+class Revision(StatusModel):
     revision: str
     """A hash of what was asked of the engine pod, with its pins and its ConfigMaps' content."""
     version: str
@@ -165,14 +176,14 @@ class Revision(Model):
     """The image in the spec, which this revision's newer one stands in for."""
 
 
-class Run(Model):
+class Run(StatusModel):
     job: str
     """The gate Job."""
     uid: str | None = None
     """The Job's UID, once it has been seen."""
     revision: str
     """The revision under test."""
-    purpose: Literal["gate", "reverify", "periodic"]
+    purpose: SkipValidation[Purpose]
     """A candidate's gate, the stable revision under a changed gate, or its periodic check."""
     key: str
     """A hash of the gate."""
@@ -182,10 +193,10 @@ class Run(Model):
     """The processes under test. If one goes, the run is inconclusive."""
 
 
-class Entry(Model):
+class Entry(StatusModel):
     at: datetime
     """When it happened."""
-    event: Event
+    event: SkipValidation[Event]
     """What happened, in one word."""
     message: str
     """What happened, for people."""
@@ -207,7 +218,7 @@ class Entry(Model):
     """The first check that the run failed, with its figures."""
 
 
-class Pin(Model):
+class Pin(StatusModel):
     name: str
     """An image with its tag, or a model with its branch."""
     value: str
@@ -216,14 +227,14 @@ class Pin(Model):
     """A user asked for it to be resolved again."""
 
 
-class FirstPass(Model):
+class FirstPass(StatusModel):
     key: str
     """A hash of the model and the suites."""
     report: str
     """The ConfigMap that holds the report."""
 
 
-class Request(Model):
+class Request(StatusModel):
     value: str
     """The annotation's value. A request is handled once for each value."""
     accepted: bool
@@ -232,7 +243,7 @@ class Request(Model):
     """What was done, or why not."""
 
 
-class Downtime(Model):
+class Downtime(StatusModel):
     since: datetime
     """When the last serving replica went."""
     until: datetime | None = None
@@ -241,14 +252,14 @@ class Downtime(Model):
     """How long that took."""
 
 
-class Warm(Model):
+class Warm(StatusModel):
     revision: str
     """The previous revision."""
     until: datetime
     """When its pods are retired."""
 
 
-class Tried(Model):
+class Tried(StatusModel):
     version: str
     """The release."""
     reason: str
@@ -257,7 +268,7 @@ class Tried(Model):
     """When it gets another turn, if it only met bad luck."""
 
 
-class UpgradeStatus(Model):
+class UpgradeStatus(StatusModel):
     available: list[str] = []
     """Newer releases in range, newest first."""
     next: str | None = None
@@ -268,10 +279,10 @@ class UpgradeStatus(Model):
     """What happens next, or what is in the way."""
 
 
-class Status(Model):
+class Status(StatusModel):
     observed_generation: int = -1
     """The generation of the spec that this status describes."""
-    phase: Phase | None = None
+    phase: SkipValidation[Phase] | None = None
     """The state of the rollout, in one word."""
     conditions: list[Condition] = Field(
         default=[], json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
@@ -301,6 +312,8 @@ class Status(Model):
     """Revisions that share the traffic until the stable one has taken over."""
     warm: Warm | None = None
     """The revision that is kept running without traffic."""
+    recovering_since: datetime | None = None
+    """Since when the operator has waited for a ledger to come back, and has changed nothing."""
     downtime: Downtime | None = None
     """The latest time without a ready replica."""
     run: Run | None = None

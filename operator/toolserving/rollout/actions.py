@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Entry
 from toolserving.rollout.observed import Question
+from toolserving.workloads.meta import label_of
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,12 @@ class Plan:
     def needs_fresh_reads(self) -> bool:
         """Whether it could do harm if it was made from a stale cache.
 
-        Reporting cannot, nor can making a ConfigMap or a Job, nor starting a first candidate: there is nothing yet to
-        disturb.
+        Reporting cannot, nor can keeping the ledger, making a ConfigMap or a Job, or starting a first candidate:
+        there is nothing yet to disturb.
         """
         serving = bool(self.status and self.status.get("stable"))
         return any(entry.event != "Started" for entry in self.entries) or any(
-            write.verb != "create" or (serving and write.key[0] not in ("ConfigMap", "Job")) for write in self.writes
+            write.verb != "create" or (serving and write.key[0] not in ("ConfigMap", "Job"))
+            for write in self.writes
+            if label_of(write.body, names.ROLE) != "ledger" or write.verb == "delete"
         )

@@ -5,30 +5,44 @@ from typing import Any
 
 from toolserving.api import names
 from toolserving.api.base import Json
+from toolserving.api.resource import ToolServing
 from toolserving.rollout.actions import Write
 from toolserving.rollout.fleet import is_terminating
 from toolserving.workloads import workload
+from toolserving.workloads.meta import label_of, owners
 
 OUR_ANNOTATIONS = f"{names.GROUP}/annotations"
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
-WORKLOADS = ("Deployment", "LeaderWorkerSet")
 
 
-def write_for(wanted: Json, live: Json | None) -> Write | None:
+def write_for(resource: ToolServing, wanted: Json, live: Json | None) -> Write | None:
     kind = wanted["kind"]
+    wanted = _owned(resource, wanted)
     if live is None:
-        if kind in WORKLOADS:
+        if kind in workload.KINDS:
             return Write("create", workload.stamped(wanted, 1))
         return Write("create", _annotated(wanted, wanted) if kind == "Service" else wanted)
-    if kind in ("ConfigMap", "Job") or is_terminating(live):
+    if is_terminating(live):
         return None
-    mend = _workload if kind in WORKLOADS else _service if kind == "Service" else _whole_spec
+    if kind in ("ConfigMap", "Job"):
+        is_ledger = label_of(wanted, names.ROLE) == "ledger"
+        mended = _claimed(live | {"data": wanted["data"]} if is_ledger else live, wanted)
+        return None if mended == live else Write("update", mended)
+    mend = _workload if kind in workload.KINDS else _service if kind == "Service" else _whole_spec
     mended = _claimed(mend(wanted, live), wanted)
     if mended == live:
         return None
     return Write(
-        "update", workload.stamped(mended, live["metadata"]["generation"] + 1) if kind in WORKLOADS else mended
+        "update", workload.stamped(mended, live["metadata"]["generation"] + 1) if kind in workload.KINDS else mended
     )
+
+
+def adoption(resource: ToolServing, orphan: Json) -> Write:
+    return Write("update", _owned(resource, orphan))
+
+
+def _owned(resource: ToolServing, body: Json) -> Json:
+    return body | {"metadata": body["metadata"] | {"ownerReferences": owners(resource)}}
 
 
 def _workload(wanted: Json, live: Json) -> Json:
@@ -72,10 +86,10 @@ def _whole_spec(wanted: Json, live: Json) -> Json:
 
 def _claimed(body: Json, wanted: Json) -> Json:
     metadata = body["metadata"]
-    owners = metadata.get("ownerReferences", [])
-    missing = [ours for ours in wanted["metadata"]["ownerReferences"] if all(o["uid"] != ours["uid"] for o in owners)]
+    present = metadata.get("ownerReferences", [])
+    missing = [ours for ours in wanted["metadata"]["ownerReferences"] if all(o["uid"] != ours["uid"] for o in present)]
     labels = metadata.get("labels", {}) | wanted["metadata"]["labels"]
-    return body | {"metadata": metadata | {"labels": labels, "ownerReferences": owners + missing}}
+    return body | {"metadata": metadata | {"labels": labels, "ownerReferences": present + missing}}
 
 
 def _is_within(wanted: Any, live: Any) -> bool:

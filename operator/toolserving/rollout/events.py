@@ -1,10 +1,10 @@
 """What can happen to a rollout. `observe` reports these, and the table says what each does in which state."""
 
 from dataclasses import dataclass
-from typing import Literal, dataclass_transform
+from typing import dataclass_transform
 
 from toolserving.api.names import Verb
-from toolserving.api.status import GateRecord, Pin, Revision, Run, UpgradeStatus
+from toolserving.api.status import GateRecord, Pin, Purpose, Revision, Run, UpgradeStatus
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.states import Candidate, Running, Stable
 
@@ -56,6 +56,23 @@ class Force(Asked):
 
 class Refresh(Asked):
     pass
+
+
+# The status and the ledger are lost
+
+
+class TracesFound(Event):
+    pass
+
+
+class NothingFound(Event):
+    pass
+
+
+class FoundServing(Event):
+    revision: Revision
+    others: tuple[str, ...]
+    """Those that share the traffic with it."""
 
 
 # The spec is read
@@ -175,7 +192,7 @@ class TimedOut(OfCandidate):
 
 class RunDue(Event):
     revision: str
-    purpose: Literal["gate", "reverify", "periodic"]
+    purpose: Purpose
 
 
 class GateDue(RunDue):

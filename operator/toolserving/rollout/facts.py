@@ -145,10 +145,14 @@ class Facts:
             self.clock.wake_in(LOOK_AGAIN_SOON)
         return installed
 
+    def recorded(self, revision: str) -> workload.Blueprint | None:
+        record = self.fleet.owned.get(("ConfigMap", child_name(self.resource, revision)))
+        return workload.from_record(record) if record else None
+
     def blueprint(self, revision: str) -> workload.Blueprint | None:
         """The stored one comes first, for it is what was verified."""
-        if record := self.fleet.owned.get(("ConfigMap", child_name(self.resource, revision))):
-            return workload.from_record(record)
+        if recorded := self.recorded(revision):
+            return recorded
         live = self.fleet.workloads.get(revision)
         if live and workload.is_untouched(live):
             return workload.from_workload(live)

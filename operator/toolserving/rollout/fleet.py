@@ -7,7 +7,7 @@ from datetime import datetime
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.workloads.meta import is_owned_by, label_of, name_of
+from toolserving.workloads.meta import MANAGED_BY, is_owned_by, label_of, name_of
 
 GROUP_INDEX = "leaderworkerset.sigs.k8s.io/group-index"
 GROUP_SIZE = "leaderworkerset.sigs.k8s.io/size"
@@ -15,6 +15,10 @@ GROUP_SIZE = "leaderworkerset.sigs.k8s.io/size"
 
 def time_of(text: str) -> datetime:
     return datetime.fromisoformat(text)
+
+
+def created(body: Json) -> datetime:
+    return time_of(body["metadata"]["creationTimestamp"])
 
 
 def condition_of(body: Json, type_: str) -> Json:
@@ -48,7 +52,7 @@ class Replica:
 
     @property
     def created(self) -> datetime:
-        return time_of(self.pods[0]["metadata"]["creationTimestamp"])
+        return created(self.pods[0])
 
     @property
     def leaving(self) -> bool:
@@ -68,9 +72,11 @@ class Replica:
 
 class Fleet:
     def __init__(self, children: Sequence[Json], uid: str | None, now: datetime) -> None:
-        self.owned = {
-            (body["kind"], name_of(body)): body for body in children if body["kind"] != "Pod" and is_owned_by(body, uid)
-        }
+        labelled = {(body["kind"], name_of(body)): body for body in children if body["kind"] != "Pod"}
+        self.orphans = {key for key, body in labelled.items() if _is_orphan(body)}
+        """The children that have lost their owner, as in a restore. They count as owned."""
+        self.owned = {key: body for key, body in labelled.items() if key in self.orphans or is_owned_by(body, uid)}
+        self.has_namesake = len(self.owned) < len(labelled)
         self.pods = sorted((body for body in children if body["kind"] == "Pod"), key=name_of)
         self.workloads = {label_of(body, names.REVISION): body for body in self.with_role("engine")}
         engines = (pod for pod in self.pods if label_of(pod, names.ROLE) in ("engine", "worker"))
@@ -78,6 +84,9 @@ class Fleet:
 
     def with_role(self, role: names.Role) -> list[Json]:
         return [body for body in self.owned.values() if label_of(body, names.ROLE) == role]
+
+    def has(self, kind: str, name: str | None) -> bool:
+        return (kind, name) in self.owned
 
     def pods_of(self, job: Json) -> list[Json]:
         return [pod for pod in self.pods if is_owned_by(pod, job["metadata"]["uid"])]
@@ -105,6 +114,12 @@ class Fleet:
         """The replicas that hold GPUs, or are about to."""
         leaving = sum(replica.revision == revision and replica.leaving for replica in self.replicas)
         return max(self.size(revision), len(self.live(revision))) + leaving
+
+
+def _is_orphan(body: Json) -> bool:
+    metadata = body["metadata"]
+    is_of_our_making = MANAGED_BY.items() <= metadata.get("labels", {}).items()
+    return is_of_our_making and not metadata.get("ownerReferences") and not is_terminating(body)
 
 
 def _is_gone(pod: Json, now: datetime) -> bool:

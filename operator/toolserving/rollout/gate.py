@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from toolserving.api.base import Json
 from toolserving.api.spec import Spec
@@ -17,14 +18,14 @@ class Gate:
     suites: str
     """A hash of the suites' content, as far as the operator can see it."""
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Covers what a verdict depends on."""
         fields = {"sampling", "skip_traits", *THRESHOLDS}
         asked = self.spec.gate.model_dump(by_alias=True, exclude_defaults=True, include=fields)
         return digest(self.suites, asked)
 
-    @property
+    @cached_property
     def whole(self) -> str:
         """Also covers how the run is made."""
         return digest(self.suites, self.spec.gate.as_asked() | {"suites": None})

@@ -16,19 +16,19 @@ from toolserving.rollout.project import project, unreadable
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.step import step
 from toolserving.rollout.step.ledger import tidy
-from toolserving.rollout.stored import load
+from toolserving.rollout.stored import read
 
 MAX_STEPS = 500
 
 
 def plan(observed: Observed) -> Plan:
+    cached, answers = read(observed.resource.get("status", {})), Answers(observed.answers)
     try:
-        resource = parse(observed.resource)
+        resource = parse(observed.resource | {"status": cached})
     except InvalidSpec as error:
-        return Plan(status=unreadable(observed, error).as_json())
-    state, answers = load(resource.status), Answers(observed.answers)
+        return Plan(status=unreadable(cached, observed, error).as_json())
     try:
-        state, facts = _settle(state, observe(observed, resource, state, answers))
+        state, facts = _settle(*observe(observed, resource, answers))
         status, writes = project(state, facts)
     except Unanswered:
         return Plan(questions=list(answers.asked))

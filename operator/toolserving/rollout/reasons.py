@@ -24,6 +24,7 @@ class Progress:
 
 class Reason(Enum):
     # On the way
+    Recovering = "Pending", "working"
     Resolving = "Pending", "working"
     Fetching = "Fetching", "working"
     Starting = "Starting", "working"

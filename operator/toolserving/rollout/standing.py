@@ -38,8 +38,17 @@ def attempts(running: Running, facts: Facts) -> int:
     return misses.count if misses and facts.gate and misses.last.key == facts.gate.key else 0
 
 
+def has_passed(revision: Revision) -> bool:
+    return bool(revision.gate and revision.gate.verdict == "pass")
+
+
+def is_on_record(revision: Revision) -> bool:
+    """Whether it is known why it got traffic."""
+    return has_passed(revision) or bool(revision.forced)
+
+
 def is_sound(revision: Revision) -> bool:
-    return not revision.forced and (revision.failed_verifications or 0) < CONFIRMED
+    return has_passed(revision) and not revision.forced and (revision.failed_verifications or 0) < CONFIRMED
 
 
 def last_verified(state: Rollout) -> Revision | None:

@@ -110,6 +110,13 @@ class Empty(Serving):
 
 
 @dataclass(frozen=True)
+class Recovering(Serving):
+    """There are children that no status or ledger accounts for. Nothing is touched while the ledger may yet come."""
+
+    since: datetime
+
+
+@dataclass(frozen=True)
 class Serves(Serving):
     stable: Stable
 
@@ -149,6 +156,11 @@ class Rollout:
     """What this plan has added to the history."""
     vetoed: bool = False
     """A user has rolled back, so what the spec asks for is to be held."""
+
+    @property
+    def was_recalled(self) -> bool:
+        """Whether this plan has had to do without the status."""
+        return any(entry.event == "Recovered" for entry in self.news)
 
     @property
     def candidate(self) -> Candidate | None:

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from pydantic import ValidationError
+
 from toolserving.api import names
+from toolserving.api.base import Json
 from toolserving.api.status import Revision, Status
 from toolserving.rollout.states import (
     AwaitingApproval,
@@ -15,6 +18,7 @@ from toolserving.rollout.states import (
     Loan,
     Misses,
     OnTrial,
+    Recovering,
     Rollout,
     Running,
     Serving,
@@ -30,6 +34,14 @@ _OF_A_STATE = (
     "hold", "crashes", "attempts", "inconclusive", "fetched", "borrowed", "borrowed_at", "short_since", "approved",
     "restored",
 )  # fmt: skip
+
+
+def read(status: Json) -> Status:
+    """A status that is damaged counts as lost."""
+    try:
+        return Status.model_validate(status)
+    except ValidationError:
+        return Status()
 
 
 def load(status: Status) -> Rollout:
@@ -56,6 +68,7 @@ def dump(state: Rollout, onto: Status) -> Status:
         stable=state.stable and flat(state.stable),
         outgoing=list(state.outgoing),
         warm=state.warm,
+        recovering_since=state.serving.since if isinstance(state.serving, Recovering) else None,
         run=state.run,
         runs=state.runs,
         previous=list(state.previous),
@@ -68,6 +81,16 @@ def dump(state: Rollout, onto: Status) -> Status:
         builtin_suite=state.builtin_suite,
         history=list(state.history),
     )
+
+
+def is_worth_keeping(state: Rollout) -> bool:
+    """Until a run has begun, starting again from the spec loses nothing."""
+    return bool(state.runs or state.stable or state.quarantine)
+
+
+def remembered(state: Rollout) -> Status:
+    """For the ledger. What the cluster will show again is left out, so that it costs no write."""
+    return dump(replace(state, run=state.run and state.run.but(uid=None)), Status())
 
 
 def bare(revision: Revision) -> Revision:
@@ -111,7 +134,7 @@ def _trial(status: Status) -> Trial:
 
 def _serving(status: Status) -> Serving:
     if not (stored := status.stable):
-        return Empty()
+        return Recovering(status.recovering_since) if status.recovering_since else Empty()
     stable = Stable(bare(stored), tuple(stored.crashes or ()), _misses(stored), bool(stored.restored))
     return Shifting(stable, tuple(status.outgoing)) if status.outgoing else Settled(stable, status.warm)
 

@@ -48,10 +48,14 @@ def child(resource: ToolServing, kind: str, name: str, role: names.Role, revisio
     metadata: Json = {"name": name, "labels": labels(resource, role, revision)}
     if resource.metadata.namespace:
         metadata["namespace"] = resource.metadata.namespace
-    if uid := resource.metadata.uid:
-        owner = {"apiVersion": names.API_VERSION, "kind": names.KIND, "name": resource.name, "uid": uid}
-        metadata["ownerReferences"] = [owner | {"controller": True}]
+    if resource.metadata.uid:
+        metadata["ownerReferences"] = owners(resource)
     return {"apiVersion": API_VERSIONS[kind], "kind": kind, "metadata": metadata}
+
+
+def owners(resource: ToolServing) -> list[Json]:
+    owner = {"apiVersion": names.API_VERSION, "kind": names.KIND, "name": resource.name, "uid": resource.metadata.uid}
+    return [owner | {"controller": True}]
 
 
 def name_of(body: Json) -> str:

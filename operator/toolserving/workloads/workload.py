@@ -7,7 +7,9 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
 from toolserving.workloads.meta import child, child_name, labels, selector
+from toolserving.workloads.pod import engine_of
 
+KINDS = ("Deployment", "LeaderWorkerSet")
 RECORD_KEY = "workload.json"
 GENERATION = f"{names.GROUP}/generation"
 
@@ -69,9 +71,15 @@ def record(resource: ToolServing, revision: str, plan: Blueprint) -> Json:
     return body | {"immutable": True, "data": {RECORD_KEY: stored}}
 
 
-def from_record(config_map: Json) -> Blueprint:
-    stored = json.loads(config_map["data"][RECORD_KEY])
-    return Blueprint(stored["kind"], stored["spec"])
+def from_record(config_map: Json) -> Blueprint | None:
+    """None if it is damaged."""
+    try:
+        stored = json.loads(config_map["data"][RECORD_KEY])
+        found = Blueprint(stored["kind"], stored["spec"])
+        is_whole = found.kind in KINDS and found.pod["metadata"]["labels"] and engine_of(found.pod)["image"]
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return None
+    return found if is_whole else None
 
 
 def from_workload(live: Json) -> Blueprint:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from tests.unit.rollout.world import World
+from tests.unit.rollout.world import World, role
 from toolserving.api import names
 from toolserving.api.resource import parse
 from toolserving.bench.cases.suite import read_cases
@@ -39,13 +39,14 @@ def test_the_resource_and_its_status_lose_nothing(folder):
     assert is_within(stored["spec"], resource.spec.as_json()) and is_within(stored["status"], resource.status.as_json())
 
 
-def test_this_operator_changes_no_child_and_tries_no_rejected_revision_again(folder):
+def test_this_operator_adds_a_ledger_changes_no_child_and_tries_no_rejected_revision_again(folder):
     world = World()
     world.objects = cluster(folder)
 
     _, decided = world.plan(world.objects)
 
-    assert (decided.writes, decided.entries, decided.status["phase"]) == ([], [], "Rejected")
+    assert [(write.verb, role(write.body)) for write in decided.writes] == [("create", "ledger")]
+    assert (decided.entries, decided.status["phase"]) == ([], "Rejected")
 
 
 def test_stored_reports_open_and_their_cases_pair_with_the_suites(folder):

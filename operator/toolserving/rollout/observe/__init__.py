@@ -8,10 +8,11 @@ from toolserving.rollout.events import Event
 from toolserving.rollout.facts import Answers, Clock, Facts, Intent
 from toolserving.rollout.fleet import Fleet
 from toolserving.rollout.gate import gate_for
-from toolserving.rollout.observe import requests, runs, serving, target, traffic, trial, upgrades
+from toolserving.rollout.observe import recovery, requests, runs, serving, target, traffic, trial, upgrades
 from toolserving.rollout.observed import Observed
 from toolserving.rollout.reasons import Reason
-from toolserving.rollout.states import Rollout
+from toolserving.rollout.recall import recall
+from toolserving.rollout.states import Recovering, Rollout
 from toolserving.workloads.configs import MissingConfig
 
 #: The most urgent first: a user's word outranks a verdict, and what serves outranks what is on trial.
@@ -28,13 +29,14 @@ WATCHERS = (
 )
 
 
-def observe(observed: Observed, resource: ToolServing, state: Rollout, answers: Answers) -> Facts:
+def observe(observed: Observed, resource: ToolServing, answers: Answers) -> tuple[Rollout, Facts]:
     clock = Clock(observed.now.replace(microsecond=0))
-    facts = Facts(observed, resource, Fleet(observed.children, resource.metadata.uid, clock.now), clock, answers, None)
+    fleet = Fleet(observed.children, resource.metadata.uid, clock.now)
+    state, facts = recall(resource, fleet, clock.now), Facts(observed, resource, fleet, clock, answers, None)
     try:
-        return replace(facts, gate=gate_for(resource.spec, state.builtin_suite, answers.config_map))
+        return state, replace(facts, gate=gate_for(resource.spec, state.builtin_suite, answers.config_map))
     except MissingConfig as missing:
-        return replace(facts, intent=Intent(Reason.MissingConfigMap.says(str(missing))))
+        return state, replace(facts, intent=Intent(Reason.MissingConfigMap.says(str(missing))))
 
 
 def with_intent(state: Rollout, facts: Facts) -> Facts:
@@ -43,5 +45,6 @@ def with_intent(state: Rollout, facts: Facts) -> Facts:
 
 
 def events(state: Rollout, facts: Facts) -> Iterator[Event]:
-    for watcher in WATCHERS:
+    yield from recovery.events(state, facts)
+    for watcher in () if isinstance(state.serving, Recovering) else WATCHERS:
         yield from watcher(state, facts)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.rollout.facts import Facts
+from toolserving.rollout.fleet import Replica
 from toolserving.rollout.states import Rollout, Stable
 from toolserving.workloads.meta import selector
 from toolserving.workloads.network import NO_REVISION
@@ -49,12 +50,22 @@ def live_routes(state: Rollout, facts: Facts) -> list[Route]:
 
 def route_of(router: Json, state: Rollout, facts: Facts) -> Route:
     """A selector that someone has garbled counts as wide."""
-    labels = router["spec"].get("selector", {})
-    labels = labels if router["kind"] == "Service" else labels.get("matchLabels", {})
+    labels = _selector_of(router)
     revision = labels.get(names.REVISION)
     if not revision or labels != selector(facts.resource, "engine", revision):
         return Route(state.in_service, is_wide=True)
     return Route() if revision == NO_REVISION else only(revision)
+
+
+def selected(facts: Facts) -> list[Replica]:
+    """The replicas that the live Service sends clients to."""
+    selectors = [_selector_of(router) for router in facts.fleet.with_role("traffic") if router["kind"] == "Service"]
+    return [
+        replica
+        for replica in facts.fleet.replicas
+        if not replica.leaving
+        and any(labels and labels.items() <= replica.pods[0]["metadata"]["labels"].items() for labels in selectors)
+    ]
 
 
 def shuts_out(state: Rollout, facts: Facts, revision: str) -> bool:
@@ -65,6 +76,11 @@ def stands_alone(state: Rollout, facts: Facts, stable: Stable) -> bool:
     # A rollback is in a hurry, and settles for the floor.
     enough = min(facts.spec.replicas, max(facts.floor, 1)) if stable.restored else facts.spec.replicas
     return facts.fleet.ready(stable.name) >= enough or not any(map(facts.fleet.ready, state.outgoing))
+
+
+def _selector_of(router: Json) -> Json:
+    found: Json = router["spec"].get("selector", {})
+    return found if router["kind"] == "Service" else found.get("matchLabels", {})
 
 
 def _verified(state: Rollout) -> set[str]:

@@ -8,13 +8,14 @@ from toolserving.rollout.observe.routes import wanted_route
 from toolserving.rollout.observed import Observed
 from toolserving.rollout.project import capacity, children, conditions, counts, progress, warnings
 from toolserving.rollout.reasons import Reason
-from toolserving.rollout.states import Rollout
+from toolserving.rollout.states import Recovering, Rollout
 from toolserving.rollout.stored import dump
 
 
 def project(state: Rollout, facts: Facts) -> tuple[Status, list[Write]]:
     route = wanted_route(state, facts)
-    writes = children.writes(state, facts, route, capacity.sizes(state, facts, route))
+    is_recovering = isinstance(state.serving, Recovering)
+    writes = [] if is_recovering else children.writes(state, facts, route, capacity.sizes(state, facts, route))
     status = counts.counted(dump(state, facts.resource.status), facts, route)
     summary = progress.progress_of(state, facts, writes, status.ready_replicas)
     truths = conditions.truths(state, facts, summary, status.ready_replicas)
@@ -22,9 +23,8 @@ def project(state: Rollout, facts: Facts) -> tuple[Status, list[Write]]:
     return conditions.stated(status, truths, facts.resource.metadata.generation, facts.now), writes
 
 
-def unreadable(observed: Observed, error: InvalidSpec) -> Status:
+def unreadable(status: Status, observed: Observed, error: InvalidSpec) -> Status:
     """The API server admitted what the models refuse, as an older CRD may. All is left as it is."""
-    status = Status.model_validate(observed.resource.get("status", {}))
     truths = {old.type: (old.status == "True", old.reason, old.message) for old in status.conditions}
     truths |= conditions.moods(Reason.InvalidSpec.says(str(error)))
     generation, now = observed.resource["metadata"]["generation"], observed.now.replace(microsecond=0)

@@ -1,5 +1,6 @@
 """The writes that make the children match the state, in an order that is safe to cut short."""
 
+from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.rollout import drift
 from toolserving.rollout.actions import Write
@@ -9,10 +10,13 @@ from toolserving.rollout.observe import runs
 from toolserving.rollout.observe.routes import Route
 from toolserving.rollout.project import service
 from toolserving.rollout.project.jobs import jobs_of
+from toolserving.rollout.standing import is_on_record
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.step.ledger import reports_kept
+from toolserving.rollout.stored import is_worth_keeping, remembered
 from toolserving.workloads import configs, network, workload
-from toolserving.workloads.meta import name_of
+from toolserving.workloads.ledger import ledger, ledger_name
+from toolserving.workloads.meta import label_of, name_of
 
 
 def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -> list[Write]:
@@ -28,6 +32,7 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
         sizes = sizes | {candidate.name: min(sizes[candidate.name], facts.fleet.size(candidate.name))}
 
     wanted = [
+        *([ledger(resource, remembered(state))] if is_worth_keeping(state) else []),
         *guards,
         *service.routers(state, facts, route),
         *(network.preview(resource, revision) for revision in current),
@@ -35,12 +40,29 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
         *jobs_of(state, facts),
         *([network.disruption_budget(resource, sorted(state.in_service))] if state.stable else []),
     ]
-    found = [drift.write_for(body, owned.get(_key(body)) or service.adopted(facts, body)) for body in wanted]
+    found = [drift.write_for(resource, body, owned.get(_key(body)) or service.adopted(facts, body)) for body in wanted]
     keep = {*map(_key, wanted), *(("ConfigMap", report) for report in reports_kept(state))}
     if state.run:
         keep |= {("Job", state.run.job), ("ConfigMap", runs.report_name(state.run))}
-    unwanted = [body for key, body in sorted(owned.items()) if key not in keep and not is_terminating(body)]
-    return [*(write for write in found if write), *(Write("delete", body) for body in unwanted)]
+    adopted = sorted(facts.fleet.orphans & keep - set(map(_key, wanted)))
+    unwanted = [body for key, body in sorted(owned.items()) if key not in keep and _may_go(state, facts, body)]
+    return [
+        *(write for write in found if write),
+        *(drift.adoption(resource, owned[key]) for key in adopted),
+        *(Write("delete", body) for body in unwanted),
+    ]
+
+
+def _may_go(state: Rollout, facts: Facts, body: Json) -> bool:
+    """What the state does not account for may be accounted for by a ledger that is still to come."""
+    role, is_orphan = label_of(body, names.ROLE), _key(body) in facts.fleet.orphans
+    if is_terminating(body):
+        return False
+    if role == "ledger":
+        return facts.fleet.has("ConfigMap", ledger_name(facts.resource))
+    if role in ("revision", "config", "report"):
+        return is_on_record(state.stable.revision) if state.stable else not is_orphan
+    return True
 
 
 def copies_of(facts: Facts, blueprint: workload.Blueprint) -> dict[str, Json | None]:
@@ -55,7 +77,10 @@ def _records(facts: Facts, revisions: list[str]) -> list[Json]:
     found: dict[str, Json | None] = {}
     for revision in revisions:
         if blueprint := facts.blueprint(revision):
-            found |= copies_of(facts, blueprint) | {revision: workload.record(facts.resource, revision, blueprint)}
+            record = workload.record(facts.resource, revision, blueprint)
+            # A damaged one cannot be changed. Left out, it is deleted, and then made again.
+            is_damaged = facts.fleet.has(*_key(record)) and not facts.recorded(revision)
+            found |= copies_of(facts, blueprint) | {revision: None if is_damaged else record}
     return [body for body in found.values() if body]
 
 

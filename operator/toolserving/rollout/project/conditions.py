@@ -5,7 +5,7 @@ from datetime import datetime
 from toolserving.api.status import Condition, Status
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.reasons import Progress
-from toolserving.rollout.standing import standing
+from toolserving.rollout.standing import has_passed, standing
 from toolserving.rollout.states import Rollout, Stable
 from toolserving.rollout.troubles import workload_trouble
 from toolserving.rollout.wording import one_line, title
@@ -41,7 +41,8 @@ def stated(status: Status, truths: dict[str, Truth], generation: int, now: datet
                 observed_generation=generation,
             )
         )
-    return status.but(conditions=conditions, observed_generation=generation)
+    others = [condition for condition in status.conditions if condition.type not in (*truths, "Verified")]
+    return status.but(conditions=[*conditions, *others], observed_generation=generation)
 
 
 def verification(stable: Stable, facts: Facts) -> Truth:
@@ -52,6 +53,8 @@ def verification(stable: Stable, facts: Facts) -> Truth:
         record = (facts.gate and facts.gate.latest(revision)) or revision.verification
         why = record.message if record else ""
         return False, "VerificationFailed", f"The serving {title(revision)} fails the gate, and keeps serving. {why}"
+    if not has_passed(revision):
+        return False, "NoRecord", f"There is no record that the serving {title(revision)} passed its gate."
     return True, "Passed", f"The serving {title(revision)} passed its gate."
 
 
@@ -59,9 +62,11 @@ def _availability(state: Rollout, facts: Facts, ready: int) -> Truth:
     if ready:
         return True, "Serving", f"Ready replicas behind the Service: {ready}."
     if not state.stable:
-        return False, "NoVerifiedRevision", "No revision has passed its gate yet, so the Service is empty."
+        return False, "NoVerifiedRevision", "No revision has been promoted yet, so the Service is empty."
     if not facts.spec.replicas:
         return False, "ScaledToZero", "replicas is 0."
+    if any(map(facts.fleet.ready, state.in_service)):
+        return False, "NotSelected", "Replicas are ready, but no Service of this resource selects them."
     if state.candidate and state.candidate.loan:
         return False, "Downtime", "The serving revision was stopped to make room for the candidate."
     trouble = workload_trouble(facts.fleet, state.stable.name)

@@ -3,18 +3,19 @@
 from toolserving.api import names
 from toolserving.api.status import Downtime, Status
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.observe.routes import Route
+from toolserving.rollout.observe.routes import Route, selected
 from toolserving.workloads import network
 
 
 def counted(status: Status, facts: Facts, route: Route) -> Status:
-    resource, fleet = facts.resource, facts.fleet
-    ready = sum(map(fleet.ready, route.revisions))
-    revisions = ",".join(sorted(route.revisions)) or network.NO_REVISION
+    """The counts are of what the live Service selects, which a refused write may keep from being `route`."""
+    resource, behind = facts.resource, selected(facts)
+    ready = sum(replica.ready for replica in behind)
+    revisions = ",".join(sorted({*route.revisions, *(one.revision for one in behind)} - {""})) or network.NO_REVISION
     return status.but(
         downtime=_downtime(status, facts, ready),
         ready_replicas=ready,
-        replicas=sum(len(fleet.live(revision)) for revision in route.revisions),
+        replicas=len(behind),
         selector=f"{names.NAME}={resource.name},{names.ROLE}=engine,{names.REVISION} in ({revisions})",
         url=network.url_of(resource, network.service(resource, route.label)),
     )

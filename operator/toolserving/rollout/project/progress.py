@@ -2,23 +2,40 @@
 
 from dataclasses import replace
 
+from toolserving.api import names
 from toolserving.api.status import Phase
 from toolserving.rollout.actions import Write
 from toolserving.rollout.facts import LOOK_AGAIN_SOON, Facts
-from toolserving.rollout.observe import runs, starting
+from toolserving.rollout.observe import recovery, runs, starting
 from toolserving.rollout.observe.routes import live_routes, only
 from toolserving.rollout.observed import NOT_OURS
 from toolserving.rollout.project import conditions, service
 from toolserving.rollout.reasons import Progress, Reason
-from toolserving.rollout.standing import MAX_ATTEMPTS, attempts, owes_baseline, standing
-from toolserving.rollout.states import AwaitingApproval, Candidate, Fetching, Gating, Held, Rollout, Stable, Starting
+from toolserving.rollout.standing import MAX_ATTEMPTS, attempts, has_passed, owes_baseline, standing
+from toolserving.rollout.states import (
+    AwaitingApproval,
+    Candidate,
+    Fetching,
+    Gating,
+    Held,
+    Recovering,
+    Rollout,
+    Stable,
+    Starting,
+)
 from toolserving.rollout.troubles import workload_trouble
 from toolserving.rollout.wording import kubectl, title
+from toolserving.workloads.meta import label_of
 
 HELD_PHASES: dict[str, Phase] = {"Rejected": "Rejected", "RolledBack": "RolledBack"}
 
 
 def progress_of(state: Rollout, facts: Facts, writes: list[Write], ready: int) -> Progress:
+    if isinstance(state.serving, Recovering):
+        return Reason.Recovering.says(
+            "This resource has children, but no status and no ledger. Nothing is changed until a restore brings the "
+            f"ledger back, or until {state.serving.since + recovery.PATIENCE:%H:%M:%S %Z}."
+        )
     progress = _refusal(facts, writes) or service.problem(state, facts) or _of_the_spec(state, facts)
     if progress.phase in ("Stalled", "Rejected", "RolledBack") or not _is_background_work(state, facts, ready):
         return progress
@@ -28,7 +45,7 @@ def progress_of(state: Rollout, facts: Facts, writes: list[Write], ready: int) -
 
 def _refusal(facts: Facts, writes: list[Write]) -> Progress | None:
     for write in writes:
-        if refusal := facts.observed.refusals.get(write.key):
+        if (refusal := facts.observed.refusals.get(write.key)) and label_of(write.body, names.ROLE) != "ledger":
             facts.clock.wake_in(LOOK_AGAIN_SOON)
             reason = Reason.NameConflict if refusal == NOT_OURS else Reason.WriteRefused
             return reason.says(f"Cannot {write.verb} {' '.join(write.key)}. {refusal}")
@@ -84,7 +101,8 @@ def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
         if stable.misses and attempts(stable, facts) >= MAX_ATTEMPTS:
             message = f"Cannot verify {name} under the changed gate. {stable.misses.last.message}"
             return Reason.GateInconclusive.says(message)
-        return Reason.Verifying.says(f"The gate has changed, so {name} is verified again.")
+        why = "The gate has changed" if has_passed(stable.revision) else "There is no record that it passed"
+        return Reason.Verifying.says(f"{why}, so {name} is verified again.")
     has_service = ("Service", facts.resource.service_name) in facts.fleet.owned
     if not has_service or any(route != only(stable.name) for route in live_routes(state, facts)):
         return Reason.Shifting.says(f"Sending traffic to {name}.")

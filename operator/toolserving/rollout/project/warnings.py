@@ -8,19 +8,22 @@ from toolserving.rollout.project import service
 from toolserving.rollout.project.children import copies_of
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.wording import one_line
+from toolserving.workloads.ledger import ledger_name
 
 
 def warnings_of(state: Rollout, facts: Facts) -> list[str]:
     found = [*facts.intent.warnings, *_lost_records(state, facts), *validation.warnings(facts.spec), *_cache(facts)]
     if service.is_moving_in(state) and (hint := service.hand_over_hint(facts)):
         found.append(hint)
+    if refusal := facts.observed.refusals.get(("ConfigMap", ledger_name(facts.resource))):
+        found.append(f"The ledger cannot be written, so a backup would not hold the latest state. {refusal}")
     return [one_line(warning) for warning in found]
 
 
 def _lost_records(state: Rollout, facts: Facts) -> Iterator[str]:
     for revision in state.in_service:
         if not (blueprint := facts.blueprint(revision)):
-            yield f"The record of revision {revision} was deleted, so no pod of it can be made."
+            yield f"The record of revision {revision} is missing or damaged, so no pod of it can be made."
             continue
         for name, copy in copies_of(facts, blueprint).items():
             if not copy:

@@ -16,16 +16,16 @@ from toolserving.rollout.wording import title
 def promote(state: Rollout, event: on.Cleared, facts: Facts) -> Rollout:
     revision = event.candidate.revision
     if facts.gate and revision.gate and facts.gate.passes(revision):
-        state = _make_stable(replace(state, trial=Idle()), facts, revision.but(forced=None))
+        state = make_stable(replace(state, trial=Idle()), facts, revision.but(forced=None))
         return ledger.tell(state, facts, "Promoted", revision, f"Promoted {title(revision)}. {revision.gate.message}")
-    state = _make_stable(replace(state, trial=Idle()), facts, revision)
+    state = make_stable(replace(state, trial=Idle()), facts, revision)
     message = f"Promoted {title(revision)} past the gate. Reason: {revision.forced}"
     return ledger.tell(state, facts, "Forced", revision, message)
 
 
 def restore(state: Rollout, event: on.PassedBefore, facts: Facts) -> Rollout:
     message = f"Restored {title(event.revision)}, which has passed this gate before."
-    return ledger.tell(_make_stable(state, facts, event.revision), facts, "Promoted", event.revision, message)
+    return ledger.tell(make_stable(state, facts, event.revision), facts, "Promoted", event.revision, message)
 
 
 def roll_back(state: Rollout, event: on.Regressed, facts: Facts, record: GateRecord | None = None) -> Rollout:
@@ -33,7 +33,7 @@ def roll_back(state: Rollout, event: on.Regressed, facts: Facts, record: GateRec
     left = event.stable.revision
     message = f"Rolled back from {title(left)} to {title(event.to)}. {event.why}"
     state = ledger.hold(state, facts, left, "RolledBack", event.reason, message, record)
-    state = _make_stable(state, facts, event.to, restored=True)
+    state = make_stable(state, facts, event.to, restored=True)
     return replace(state, previous=without(state.previous, left.revision))
 
 
@@ -82,7 +82,7 @@ def _take_failure(state: Rollout, event: on.VerificationEnded, facts: Facts) -> 
     return ledger.tell(state.having(stable), facts, "VerificationFailed", stable.revision, message, record)
 
 
-def _make_stable(state: Rollout, facts: Facts, revision: Revision, *, restored: bool = False) -> Rollout:
+def make_stable(state: Rollout, facts: Facts, revision: Revision, *, restored: bool = False) -> Rollout:
     name, stable = revision.revision, Stable(bare(revision).but(since=facts.now), restored=restored)
     outgoing = tuple(other for other in state.in_service if other != name)
     return replace(

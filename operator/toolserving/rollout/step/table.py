@@ -12,12 +12,13 @@ from toolserving.rollout.states import (
     Held,
     Idle,
     OnTrial,
+    Recovering,
     Serves,
     Settled,
     Shifting,
     Starting,
 )
-from toolserving.rollout.step import ledger, requests, serving, trial
+from toolserving.rollout.step import ledger, recovery, requests, serving, trial
 from toolserving.rollout.step.row import Row
 
 # fmt: off
@@ -49,6 +50,10 @@ TABLE: Sequence[Row[Any]] = (
     Row([Settled],                  on.VerificationDue,   ledger.begin_run),
     Row([Serves],                   on.VerificationEnded, serving.take_verdict,  [Idle, Shifting]),
     Row([Serves],                   on.Regressed,         serving.roll_back,     [Idle, Shifting]),
+    # The status and the ledger are lost
+    Row([Empty],                    on.TracesFound,       recovery.wait,         [Recovering]),
+    Row([Recovering],               on.NothingFound,      recovery.start_afresh, [Empty]),
+    Row([],                         on.FoundServing,      recovery.keep_serving, [Idle, Settled, Shifting]),
     # A user asks
     Row([OnTrial],                  on.Approve,           requests.approve),
     Row([OnTrial],                  on.Abort,             requests.abort,        [Held, Idle]),
