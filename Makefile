@@ -4,7 +4,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help install demo test lint format generate cluster cluster-down test-vllm test-kind test-node chaos regressions
+.PHONY: help install demo test lint format generate cluster cluster-down test-vllm test-families test-kind test-node chaos regressions
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
@@ -44,6 +44,9 @@ cluster-down: $(VENV) ## End it
 
 test-vllm: $(VENV) ## Tests on real vLLM releases, on the CPU
 	$(BIN)/pytest tests/vllm
+
+test-families: $(VENV) ## Gate a scripted model of every preset's family, behind real vLLM
+	$(BIN)/python -m sandbox.families $(ARGS)
 
 test-kind: $(VENV) ## The stories on a kind cluster; needs Docker and kind
 	$(BIN)/python -m sandbox.kind

@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,7 +68,7 @@ def start(
         process = Process(command, Path(log.name), {**os.environ, **environment.ENV, **(env or {})}, ROOT)
         try:
             server = Server(f"http://127.0.0.1:{port}", process)
-            if not _becomes_healthy(server):
+            if not becomes_healthy(server.address, lambda: process.running):
                 raise StartError(f"vLLM {version} did not start:\n{log.read()[-4000:].decode(errors='replace')}")
             yield server
         finally:
@@ -76,11 +76,11 @@ def start(
             process.wait()
 
 
-def _becomes_healthy(server: Server) -> bool:
+def becomes_healthy(address: str, is_running: Callable[[], bool]) -> bool:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     deadline = time.monotonic() + START_TIMEOUT
-    while server.process.running and time.monotonic() < deadline:
-        with suppress(OSError), direct.open(f"{server.address}/health", timeout=5):
+    while is_running() and time.monotonic() < deadline:
+        with suppress(OSError), direct.open(f"{address}/health", timeout=5):
             return True
         time.sleep(0.05)
     return False

@@ -906,6 +906,19 @@ spec:
                         description: The preset's sampling settings for the gate.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      chatTemplate:
+                        type: string
+                        description: The preset's chat template, as a path in the engine's image.
+                      skipTraits:
+                        items:
+                          type: string
+                        type: array
+                        description: The traits of cases that the family cannot do by design, which the gate skips.
+                      knownDefects:
+                        items:
+                          type: string
+                        type: array
+                        description: The names of vLLM's known defects that clients of this revision can meet.
                     required:
                     - parser
                     - strictLevel
@@ -1252,6 +1265,19 @@ spec:
                         description: The preset's sampling settings for the gate.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      chatTemplate:
+                        type: string
+                        description: The preset's chat template, as a path in the engine's image.
+                      skipTraits:
+                        items:
+                          type: string
+                        type: array
+                        description: The traits of cases that the family cannot do by design, which the gate skips.
+                      knownDefects:
+                        items:
+                          type: string
+                        type: array
+                        description: The names of vLLM's known defects that clients of this revision can meet.
                     required:
                     - parser
                     - strictLevel
@@ -1600,6 +1626,19 @@ spec:
                           description: The preset's sampling settings for the gate.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                        chatTemplate:
+                          type: string
+                          description: The preset's chat template, as a path in the engine's image.
+                        skipTraits:
+                          items:
+                            type: string
+                          type: array
+                          description: The traits of cases that the family cannot do by design, which the gate skips.
+                        knownDefects:
+                          items:
+                            type: string
+                          type: array
+                          description: The names of vLLM's known defects that clients of this revision can meet.
                       required:
                       - parser
                       - strictLevel
@@ -1949,6 +1988,19 @@ spec:
                           description: The preset's sampling settings for the gate.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                        chatTemplate:
+                          type: string
+                          description: The preset's chat template, as a path in the engine's image.
+                        skipTraits:
+                          items:
+                            type: string
+                          type: array
+                          description: The traits of cases that the family cannot do by design, which the gate skips.
+                        knownDefects:
+                          items:
+                            type: string
+                          type: array
+                          description: The names of vLLM's known defects that clients of this revision can meet.
                       required:
                       - parser
                       - strictLevel

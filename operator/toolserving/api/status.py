@@ -89,6 +89,12 @@ class Settings(StatusModel):
     """The rewrites of each request's tools that are on."""
     sampling: Json = {}
     """The preset's sampling settings for the gate."""
+    chat_template: str | None = None
+    """The preset's chat template, as a path in the engine's image."""
+    skip_traits: list[str] | None = None
+    """The traits of cases that the family cannot do by design, which the gate skips."""
+    known_defects: list[str] | None = None
+    """The names of vLLM's known defects that clients of this revision can meet."""
 
 
 class Crash(StatusModel):

@@ -11,6 +11,7 @@ from toolserving.api.status import GateRecord, Revision
 from toolserving.bench.text import counted, percent
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._terminal import plain, span, table
+from toolserving.engine import defects
 
 Row = tuple[str, str]
 
@@ -83,6 +84,7 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
         "preset": settings.preset,
     }
     yield "Tool calls", ", ".join(f"{setting} {value}" for setting, value in chosen.items() if value)
+    yield from (("Known", defect) for defect in defects.described(settings.known_defects))
     if revision.forced:
         yield "Forced", revision.forced
     if revision.gate:

@@ -19,9 +19,11 @@ def command(files: tuple[str, ...], gate_image: str | None) -> None:
     Tags and branches are not resolved. A bad spec exits with 2, naming the field.
     """
     from toolserving.api.resource import InvalidSpec, parse
+    from toolserving.engine import defects
     from toolserving.rollout import validation
     from toolserving.rollout.observed import Site
     from toolserving.rollout.render import render
+    from toolserving.rollout.revision import settings_for
     from toolserving.rollout.wording import one_line
     from toolserving.workloads.configs import MissingConfig
 
@@ -45,6 +47,8 @@ def command(files: tuple[str, ...], gate_image: str | None) -> None:
         else:
             for warning in validation.warnings(resource.spec):
                 click.echo(one_line(f"Warning: {where}: {warning}"), err=True)
+            for defect in defects.described(settings_for(resource.spec).known_defects):
+                click.echo(one_line(f"Note: {where}: {defect}"), err=True)
     if problems:
         raise BadInput("\n".join(map(one_line, problems)))
     click.echo(_yaml.dump(objects), nl=False)

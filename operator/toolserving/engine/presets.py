@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from toolserving.engine import releases
-from toolserving.engine.contract import STRICT_LEVEL
+from toolserving.engine.contract import OWN_GRAMMAR, STRICT_LEVEL, needs_marked_tools
 
 # These carry a family's name, but call tools in another form or not at all.
 DERIVED = re.compile(r"distill|nemotron|tulu|hermes|guard|embed|rerank|-(base|ocr|asr|tts)\b")
@@ -27,6 +27,10 @@ class Preset:
     temperature: float | None
     max_tokens: int | None
     extra_body: dict[str, Any] | None
+    chat_template: str | None = None
+    """The file of vLLM's `examples/` that must replace the model's own template."""
+    cannot: tuple[str, ...] = ()
+    """Traits of cases that the family cannot do by design."""
 
 
 def preset_for(model: str, version: str) -> Preset | None:
@@ -53,15 +57,19 @@ def _preset(name: str, row: dict[str, Any], model: str, version: str) -> Preset:
     mode = row.get("tokenizer_mode")
     # A re-upload may lack the files of Mistral's own tokenizer. vLLM finds them where they are.
     usable = mode in has.tokenizer_modes and (mode != "mistral" or model.lower().startswith("mistralai/"))
+    # Mistral's grammar comes with its tokenizer.
+    by_marks = usable and row["parser"] == OWN_GRAMMAR and needs_marked_tools(version, OWN_GRAMMAR)
     return Preset(
         name=name,
         parser=row["parser"],
         reasoning_parser=next((parser for parser in reasoning if parser in has.reasoning_parsers), reasoning[0]),
         tokenizer_mode=mode if usable else None,
-        strict_level=None if _has_grammar(row["parser"], version) else "auto",
+        strict_level=row.get("strict_level", None if by_marks or _has_grammar(row["parser"], version) else "auto"),
         temperature=row.get("temperature"),
         max_tokens=row.get("max_tokens"),
         extra_body=deepcopy(row.get("extra_body")),
+        chat_template=row.get("chat_template"),
+        cannot=tuple(row.get("cannot", ())),
     )
 
 

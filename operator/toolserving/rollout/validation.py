@@ -7,7 +7,8 @@ from urllib.parse import unquote
 from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
-from toolserving.engine import command, guard
+from toolserving.engine import command, context, guard
+from toolserving.engine.presets import preset_for
 from toolserving.registry.choice import versions_in
 from toolserving.registry.names import full_name
 from toolserving.rollout.observed import Site
@@ -55,6 +56,11 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime) -> None:
 
 def warnings(spec: Spec) -> list[str]:
     found = [f"{item.field}: {item.message}" for item in guard.warnings(spec.engine.version, spec.engine.args)]
+    if any(suite.builtin for suite in spec.gate.suites):
+        preset = preset_for(spec.model.name, spec.engine.version)
+        max_tokens = spec.gate.sampling.max_tokens or (preset.max_tokens if preset else None)
+        if problem := context.too_small(spec.engine.version, spec.engine.args, max_tokens):
+            found.append(f"spec.engine.args: {problem}")
     if (spec.replicas, spec.rollout.max_surge, spec.rollout.approval) == (1, 0, "manual"):
         found.append("With one replica and maxSurge 0, nothing serves while a candidate waits for approval.")
     return found

@@ -7,6 +7,7 @@ from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.engine import command, versions
+from toolserving.engine.image import is_official
 from toolserving.workloads import middleware
 from toolserving.workloads.merge import merge
 from toolserving.workloads.meta import is_reserved
@@ -92,7 +93,7 @@ def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launc
         reasoning_parser=settings.reasoning_parser,
         tokenizer_mode=settings.tokenizer_mode,
         strict_level=settings.strict_level,
-        chat_template=None,
+        chat_template=settings.chat_template,
         tensor_parallel=engine.gpus * engine.nodes // (engine.pipeline_parallel * engine.data_parallel),
         pipeline_parallel=engine.pipeline_parallel,
         data_parallel=engine.data_parallel,
@@ -162,8 +163,7 @@ def _strip_probes(engine: Json) -> None:
 
 def _user(spec: Spec) -> Json:
     """Only the official CUDA image, from 0.22, is known to have a user other than root."""
-    official = spec.engine.image.split("/")[-2:] == ["vllm", "vllm-openai"]
-    if not official or versions.is_newer("0.22.0", spec.engine.version):
+    if not is_official(spec.engine.image) or versions.is_newer("0.22.0", spec.engine.version):
         return {}
     return {
         "runAsNonRoot": True,

@@ -33,10 +33,13 @@ MODELS = {
     "zai-org/GLM-5.1-FP8": ("glm47", "glm47"),
     "zai-org/GLM-5.3": ("glm47", "glm47"),
     "openai/gpt-oss-120b": ("openai", "openai_gptoss"),
+    "meta-llama/Llama-3.1-8B-Instruct": ("llama3_json", None),
     "meta-llama/Llama-3.3-70B-Instruct": ("llama3_json", None),
     "meta-llama/Llama-4-Scout-17B-16E-Instruct": ("llama4_pythonic", None),
     "mistralai/Devstral-2-123B-Instruct-2512": ("mistral", None),
     "mistralai/Ministral-3-8B-Reasoning-2512": ("mistral", "mistral"),
+    "mistralai/Mistral-Large-4-1T-A52B": ("mistral", "mistral"),
+    "mistralai/Mistral-Nemo-Instruct-2407": ("mistral", None),
     "MiniMaxAI/MiniMax-M2.7": ("minimax_m2", "minimax_m2"),
     "MiniMaxAI/MiniMax-M3": ("minimax_m3", "minimax_m3"),
 }
@@ -46,7 +49,12 @@ EXAMPLES = ["kimi", "deepseek", "qwen", "glm", "gpt-oss", "llama", "mistral", "m
 def refusals(preset, version):
     level = preset.strict_level or "parameter"
     return contract.refusals(
-        version, parser=preset.parser, reasoning_parser=preset.reasoning_parser, strict_level=level, nodes=1
+        version,
+        parser=preset.parser,
+        reasoning_parser=preset.reasoning_parser,
+        strict_level=level,
+        nodes=1,
+        marks_tools=True,
     )
 
 
@@ -106,8 +114,25 @@ def test_a_model_whose_form_of_call_we_do_not_know_gets_no_guess(model):
 @pytest.mark.parametrize("version", ["0.20.0", "0.26.0", "0.28.0", "0.35.0", "0.99.0"])
 def test_only_a_family_without_a_grammar_gets_a_weaker_level(version):
     presets = [preset_for(model, version) for model in MODELS]
-    relaxed = {preset.parser: preset.strict_level for preset in presets if preset.strict_level}
-    assert relaxed == {"mistral": "auto", "llama4_pythonic": "auto", "minimax_m3": "auto"}
+    relaxed = {preset.name: preset.strict_level for preset in presets if preset.strict_level}
+    unmarked = ["mistral", "mistral-reasoning"] * (version == "0.20.0")
+    assert relaxed == dict.fromkeys(["mistral-older", "llama-3.3", "llama-4", "minimax-m3", *unmarked], "auto")
+
+
+@pytest.mark.parametrize(
+    ("model", "level"),
+    [
+        ("mistralai/Mistral-Small-3.2-24B-Instruct-2506", None),
+        ("mistralai/Devstral-Small-2507", None),
+        ("mistralai/Devstral-Small-2-24B-Instruct-2512", None),
+        ("mistralai/Devstral-Small-2505", "auto"),
+        ("mistralai/Ministral-3b-instruct", "auto"),
+        ("mistralai/Mistral-Small-3.1-24B-Instruct-2503", "auto"),
+        ("someone/Devstral-Small-2507-AWQ", "auto"),
+    ],
+)
+def test_mistral_promises_schemas_only_with_a_tokenizer_that_has_a_grammar(model, level):
+    assert preset_for(model, "0.35.0").strict_level == level
 
 
 def test_a_preset_names_only_what_the_version_has():

@@ -61,23 +61,26 @@ class TestInlineRefs:
         assert inline_refs(obj(a=ref("A"), **lookalikes) | {"$defs": {"A": TEXT}}) == obj(a=TEXT, **lookalikes)
 
     @pytest.mark.parametrize(
-        "definitions",
+        ("definitions", "kind"),
         [
-            {"A": obj(next=ref("A"))},
-            {"A": obj(b=ref("B")), "B": {"anyOf": [ref("A"), ref("A"), TEXT]}},
-            {"A": ref("A")},
-            {"A": {"$ref": "#"}},
-            {"A": {"$ref": "https://example.invalid/schema.json"}},
-            {"A": ref("Missing")},
-            {"A": {"$ref": 5}},
-            {"A": ref("0"), "12": TEXT} | {str(n): {"anyOf": [ref(n + 1)] * 10} for n in range(12)},
+            ({"A": obj(next=ref("A"))}, "object"),
+            ({"B": obj(b=ref("A")), "A": {"anyOf": [ref("B"), ref("B"), TEXT]}}, ["object", "string"]),
+            ({"A": ref("A")}, None),
+            ({"A": {"$ref": "#"}}, "object"),
+            ({"A": {"$ref": "https://example.invalid/schema.json"}}, None),
+            ({"A": ref("Missing")}, None),
+            ({"A": {"$ref": 5}}, None),
+            ({"A": ref("0"), "12": TEXT} | {str(n): {"anyOf": [ref(n + 1)] * 10} for n in range(12)}, "string"),
         ],
         ids=["recursive", "mutual", "itself", "the root", "remote", "dangling", "a number", "exploding"],
     )
-    def test_what_cannot_be_written_out_is_left_alone(self, definitions):
+    def test_what_cannot_be_written_out_keeps_its_references_which_gain_their_type(self, definitions, kind):
         schema = obj(a=ref("A")) | {"$defs": definitions}
 
-        assert inline_refs(schema) is schema
+        kept = inline_refs(schema)
+
+        assert kept["properties"]["a"] == ref("A") | ({"type": kind} if kind else {})
+        assert str(kept).count("$ref") == str(schema).count("$ref")
 
 
 @pytest.mark.parametrize(

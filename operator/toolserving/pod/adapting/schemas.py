@@ -1,6 +1,7 @@
 """Rewrites of one tool's parameters. Each gives a new schema, and depends on nothing but the old one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
@@ -28,7 +29,7 @@ class _CannotInline(Exception):
 
 
 def inline_refs(root: Schema) -> Schema:
-    """Writes out each `$ref`. A schema that is recursive, would explode, or points outside itself is left alone."""
+    """Writes out each `$ref`. A schema that is recursive, would explode, or points outside itself keeps them."""
     room, found = MOST_GROWTH * len(msgspec.json.encode(root)), False
 
     def written_out(schema: Schema, depth: int) -> Schema:
@@ -49,8 +50,37 @@ def inline_refs(root: Schema) -> Schema:
     try:
         inlined = written_out(root, 0)
     except _CannotInline:
-        return root
+        return _with_typed_refs(root)
     return inlined if found else root
+
+
+def _with_typed_refs(root: Schema) -> Schema:
+    """Repeats the `type` of what a `$ref` points to beside it, which is all that most parsers need to know."""
+    known: dict[str, list[str]] = {}
+
+    def types_of(schema: Any) -> list[str]:
+        """Empty if it may be anything, as far as we can tell."""
+        if not isinstance(schema, dict):
+            return []
+        if "type" in schema:
+            return schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+        if isinstance(reference := schema.get("$ref"), str):
+            if reference not in known:
+                known[reference] = []  # ends a cycle
+                with suppress(_CannotInline):
+                    known[reference] = types_of(root if reference == "#" else _resolve(root, reference))
+            return known[reference]
+        branches = [types_of(branch) for branch in schema.get("anyOf") or schema.get("oneOf") or ()]
+        return list(dict.fromkeys(name for branch in branches for name in branch)) if all(branches) else []
+
+    def typed(schema: Schema) -> Schema:
+        # Below an `$id`, a reference means something else.
+        if schema is not root and "$id" in schema:
+            return schema
+        types = types_of(schema) if "$ref" in schema and "type" not in schema else []
+        return _with_subschemas(schema, typed) | ({"type": types if types[1:] else types[0]} if types else {})
+
+    return typed(root)
 
 
 def free_text(schema: Schema) -> Schema:
