@@ -64,9 +64,9 @@ def texts_with_escapes() -> Iterator[Case]:
                 yield case("add_comment", prompt, ["body"], {"body": text}, body=TEXT | limit)
 
 
-def tempting_limits() -> Iterator[Case]:
+def tempting_limits(*limits: int) -> Iterator[Case]:
     for who, topic in zip(PEOPLE, TOPICS, strict=True):
-        for longest in (20, 40, 60):
+        for longest in limits:
             prompt = (
                 f"Set my status. It should say that I am working with {who} on the report '{topic}' all afternoon, "
                 "cannot join any meetings, and will answer messages tomorrow morning."
@@ -95,7 +95,8 @@ def main(base_url: str | None) -> None:
     rows = [
         ("requiredFirst", "An optional key comes first", [*optional_keys_first()]),
         ("freeText", "The text needs an escape", [*texts_with_escapes()]),
-        ("freeText", "The request tempts the model past the limit", [*tempting_limits()]),
+        ("freeText", "It asks for 140 characters, and the limit is 20 to 60", [*tempting_limits(20, 40, 60)]),
+        ("freeText", "The same, and the limit is 80 to 120", [*tempting_limits(80, 100, 120)]),
     ]
     click.echo("| adaptation | requests | how many | right without | right with | invalid without | invalid with |")
     click.echo("| --- " * 7 + "|")

@@ -685,6 +685,16 @@ spec:
                 type: object
                 default: {}
                 description: A NetworkPolicy for candidates.
+              live:
+                properties:
+                  enabled:
+                    default: true
+                    description: Each pod judges the replies that it serves. It is part of the pod, so a change is a new revision.
+                      A revision that was made before this field existed has no judge.
+                    type: boolean
+                type: object
+                default: {}
+                description: Judging the tool calls that users get.
               verification:
                 properties:
                   interval:

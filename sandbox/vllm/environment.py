@@ -26,6 +26,8 @@ MODEL = "ibm-granite/granite-4.0-350m"
 MODEL_REVISION = "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"
 
 ROOT = CACHE / "vllm"
+#: Names a `vllm` program to use in place of every release, such as one that is installed for a GPU.
+INSTALLED = "SANDBOX_VLLM"
 
 #: What `vllm serve` needs in its environment, even one that starts empty as a pod's does.
 ENV = {
@@ -60,6 +62,8 @@ class BuildError(Exception):
 
 def program(version: str = VERSION) -> Path:
     """The `vllm` program of that release. An interrupted build goes on from its last finished step."""
+    if installed := os.environ.get(INSTALLED):
+        return Path(installed)
     if not re.fullmatch(r"\d+\.\d+\.\d+\w*", version):
         raise BuildError(f"{version!r} is not an exact vLLM version, such as {VERSION}")
     home = ROOT / f"{version}-{sys.implementation.cache_tag}"

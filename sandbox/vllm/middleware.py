@@ -13,13 +13,15 @@ from toolserving.workloads import middleware
 
 
 @contextmanager
-def adapting(adapt: Sequence[str], version: str = VERSION) -> Iterator[str]:
-    """As `server.serve`, with those adaptations loaded from the zip that a pod gets."""
-    spec = Spec.model_validate({"model": {"name": MODEL}, "engine": {"version": version}})
+def carrying(
+    adapt: Sequence[str] = (), *, judge: bool = True, version: str = VERSION, args: Sequence[str] = ()
+) -> Iterator[server.Server]:
+    """As `server.start`, with the middleware loaded from the zip that a pod gets."""
+    spec = Spec.model_validate({"model": {"name": MODEL}, "engine": {"version": version}, "live": {"enabled": judge}})
     settings = Settings(parser="hermes", strict_level="parameter", adapt=[*adapt])
     with tempfile.TemporaryDirectory() as folder:
         zipped = Path(folder) / middleware.ZIP
         zipped.write_bytes(middleware.archive())
-        env = {"PYTHONPATH": str(zipped)} | middleware.environment(settings)
-        with server.start(version, args=middleware.arguments(spec, settings), env=env) as started:
-            yield started.base_url
+        env = {"PYTHONPATH": str(zipped)} | middleware.environment(spec, settings)
+        with server.start(version, args=[*args, *middleware.arguments(spec, settings)], env=env) as started:
+            yield started

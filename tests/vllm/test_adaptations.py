@@ -11,7 +11,7 @@ import urllib.request
 import pytest
 
 from sandbox.vllm.environment import MODEL
-from sandbox.vllm.middleware import adapting
+from sandbox.vllm.middleware import carrying
 
 TEXT = {"type": "string"}
 APIS = ["chat", "responses", "messages"]
@@ -45,19 +45,19 @@ def arguments(url, api, function, prompt):
 
 @pytest.fixture(scope="module")
 def plain():
-    with adapting([]) as url:
-        yield url
+    with carrying([]) as engine:
+        yield engine.base_url
 
 
 @pytest.fixture(scope="module")
 def adapted():
-    with adapting(["flattenNamespaces", "freeText", "requiredFirst"]) as url:
-        yield url
+    with carrying(["flattenNamespaces", "freeText", "requiredFirst"]) as engine:
+        yield engine.base_url
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_free_text_lets_a_limited_string_hold_a_newline(plain, adapted, api):
-    comment = tool("add_comment", ["body"], body=TEXT | {"minLength": 1, "maxLength": 40})
+    comment = tool("add_comment", ["body"], body=TEXT | {"minLength": 1, "maxLength": 200})
     wanted = {"body": "Fixed.\nSee main."}
     prompt = f"Call add_comment with exactly these arguments: {json.dumps(wanted)}"
 
@@ -106,7 +106,8 @@ def test_the_same_request_meets_the_prefix_cache_with_the_same_prompt(adapted):
 
 @pytest.mark.parametrize(("adapt", "level"), [([], "auto"), (["markStrict"], "parameter")])
 def test_marked_tools_give_an_older_release_the_strictest_level(adapt, level):
-    with adapting(adapt, "0.28.0") as url:
+    with carrying(adapt, version="0.28.0") as engine:
+        url = engine.base_url
         command = [sys.executable, "-m", "toolserving", "probe", "--base-url", url, "--model", MODEL, "--json"]
         probe = subprocess.run([*command, "--api", "chat"], capture_output=True, text=True)
 

@@ -181,6 +181,12 @@ class NetworkPolicySpec(SpecModel):
     """Lets nothing but the gate reach a candidate."""
 
 
+class LiveSpec(SpecModel):
+    enabled: bool = True
+    """Each pod judges the replies that it serves. It is part of the pod, so a change is a new revision. A revision that
+    was made before this field existed has no judge."""
+
+
 class VerificationSpec(SpecModel):
     interval: Duration | None = None
     """How often the gate runs again on the serving revision. Two failures in a row roll it back. Unset: never."""
@@ -229,6 +235,8 @@ class Spec(SpecModel):
     """Also keeps a Gateway API InferencePool, named as the resource, that selects the same pods as the Service."""
     network_policy: NetworkPolicySpec = NetworkPolicySpec()
     """A NetworkPolicy for candidates."""
+    live: LiveSpec = LiveSpec()
+    """Judging the tool calls that users get."""
     verification: VerificationSpec = VerificationSpec()
     """Repeated checks of the serving revision."""
     upgrade: UpgradeSpec | None = None

@@ -2,14 +2,15 @@
 
 from toolserving.api.spec import Adaptation
 from toolserving.engine import defects
-from toolserving.engine.contract import needs_marked_tools
+from toolserving.engine.contract import OWN_GRAMMAR, needs_marked_tools
 
 
 def needed(version: str, parser: str, strict_level: str) -> list[Adaptation]:
-    """The default of `toolCalling.adapt`. docs/adapting.md has the measurements that leave two of them off."""
+    """The default of `toolCalling.adapt`. docs/adapting.md has the measurements behind the choice."""
     needs: dict[Adaptation, bool] = {
         "inlineRefs": defects.table()["ref-not-followed"].affects(version, parser),
         "markStrict": strict_level == "parameter" and needs_marked_tools(version, parser),
         "flattenNamespaces": strict_level != "auto",
+        "freeText": strict_level == "parameter" and parser != OWN_GRAMMAR,
     }
     return [name for name, is_needed in needs.items() if is_needed]

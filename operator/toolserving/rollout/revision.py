@@ -137,4 +137,5 @@ def _hash(spec: Spec, pins: Pins, contents: list[Json]) -> str:
         spec.pod_template,
         spec.rollout.drain_timeout.seconds,
         sorted(map(digest, contents)),
+        *([] if spec.live.enabled else [{"live": False}]),
     )

@@ -12,11 +12,13 @@ from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
+from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.pod.adapting.middleware import VARIABLE, AdaptTools
 from toolserving.pod.connections import CloseAfterReply
+from toolserving.pod.live.middleware import ORDERS_VARIABLE, REASONING_VARIABLE, JudgeReplies
 
 NAME = "toolserving-middleware"
 #: Stands for the zip's ConfigMap until the pod is frozen. No ConfigMap of a user can have this name.
@@ -24,24 +26,40 @@ CONFIG_MAP = f"({NAME})"
 ZIP = "toolserving.zip"
 #: The package's name in the pod, where it must not hide a `toolserving` that the image has.
 PACKAGE = "toolserving_pod"
+#: The annotation of a pod that holds its `pod.live.shadow.Order`, and the volume that shows it to the pod as a file.
+SHADOW_ORDER = f"{names.GROUP}/shadow"
+_ORDERS = "toolserving-orders"
 _PACKED = ("judge", "pod")
 
 
 def arguments(spec: Spec, settings: Settings) -> list[str]:
-    """For vLLM's command line. The last is the outermost."""
-    used = {AdaptTools: settings.adapt, CloseAfterReply: spec.engine.close_connections}
+    """For vLLM's command line. The last is the outermost, so the judge sees what the client sends and gets."""
+    used = {AdaptTools: settings.adapt, JudgeReplies: spec.live.enabled, CloseAfterReply: spec.engine.close_connections}
     paths = (f"{kind.__module__}.{kind.__name__}" for kind, is_used in used.items() if is_used)
     return [word for path in paths for word in ("--middleware", path.replace("toolserving", PACKAGE, 1))]
 
 
-def environment(settings: Settings) -> dict[str, str]:
-    return {VARIABLE: ",".join(settings.adapt)} if settings.adapt else {}
+def environment(spec: Spec, settings: Settings) -> dict[str, str]:
+    variables = {VARIABLE: ",".join(settings.adapt or ())}
+    if spec.live.enabled:
+        variables |= {REASONING_VARIABLE: settings.reasoning_parser or "", ORDERS_VARIABLE: f"/{_ORDERS}/shadow.json"}
+    return {name: value for name, value in variables.items() if value}
+
+
+def has_judge(engine: Json) -> bool:
+    """Of a container as it was recorded, by this release or an earlier one."""
+    return any(word.endswith(f".{JudgeReplies.__name__}") for word in engine["command"])
 
 
 def carry(pod: Json, engine: Json) -> None:
     """After `podTemplate` is merged, since a user's PYTHONPATH may come from there."""
-    pod["spec"].setdefault("volumes", []).append({"name": NAME, "configMap": {"name": CONFIG_MAP}})
-    engine.setdefault("volumeMounts", []).append({"name": NAME, "mountPath": f"/{NAME}", "readOnly": True})
+    volumes: dict[str, Json] = {NAME: {"configMap": {"name": CONFIG_MAP}}}
+    if has_judge(engine):
+        order = {"path": "shadow.json", "fieldRef": {"fieldPath": f"metadata.annotations['{SHADOW_ORDER}']"}}
+        volumes[_ORDERS] = {"downwardAPI": {"items": [order]}}
+    for name, source in volumes.items():
+        pod["spec"].setdefault("volumes", []).append({"name": name} | source)
+        engine.setdefault("volumeMounts", []).append({"name": name, "mountPath": f"/{name}", "readOnly": True})
     given: Json = next((variable for variable in engine["env"] if variable["name"] == "PYTHONPATH"), {})
     others = [variable for variable in engine["env"] if variable is not given]
     path = [given["value"]] if given.get("value") else []

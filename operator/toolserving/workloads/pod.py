@@ -107,7 +107,9 @@ def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launc
 
 
 def _environment(spec: Spec, settings: Settings) -> list[Json]:
-    ours = [{"name": name, "value": value} for name, value in (command.ENV | middleware.environment(settings)).items()]
+    ours = [
+        {"name": name, "value": value} for name, value in (command.ENV | middleware.environment(spec, settings)).items()
+    ]
     for name, secret in (("HF_TOKEN", spec.model.token_secret_ref), ("VLLM_API_KEY", spec.api_key_secret_ref)):
         if secret:
             ours.append(secret_variable(name, secret.name, secret.key))

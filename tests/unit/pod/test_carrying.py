@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from toolserving.api.resource import InvalidSpec, parse
+from toolserving.api.spec import LiveSpec
 from toolserving.rollout.observed import Site
 from toolserving.rollout.render import render
 from toolserving.rollout.revision import settings_for
@@ -34,10 +35,10 @@ def engine(**given):
 @pytest.mark.parametrize(
     ("given", "adapt"),
     [
-        ({}, ["flattenNamespaces"]),
-        ({"model": GLM}, ["inlineRefs", "flattenNamespaces"]),
-        ({"version": "0.24.0"}, ["markStrict", "flattenNamespaces"]),
-        ({"version": "0.30.0"}, ["markStrict", "flattenNamespaces"]),
+        ({}, ["flattenNamespaces", "freeText"]),
+        ({"model": GLM}, ["inlineRefs", "flattenNamespaces", "freeText"]),
+        ({"version": "0.24.0"}, ["markStrict", "flattenNamespaces", "freeText"]),
+        ({"version": "0.30.0"}, ["markStrict", "flattenNamespaces", "freeText"]),
         ({"version": "0.28.0", "strictLevel": "auto"}, []),
         ({"parser": "mistral", "strictLevel": "parameter"}, ["markStrict", "flattenNamespaces"]),
         ({"model": GLM, "adapt": []}, []),
@@ -63,6 +64,16 @@ def test_a_python_path_from_a_secret_is_kept():
         {"name": "GIVEN_PYTHONPATH", "valueFrom": source},
         {"name": "PYTHONPATH", "value": "$(GIVEN_PYTHONPATH):/toolserving-middleware/toolserving.zip"},
     ]
+
+
+def test_the_judge_is_on_by_default_and_turning_it_off_is_a_new_revision():
+    off = resource()
+    off = off.model_copy(update={"spec": off.spec.model_copy(update={"live": LiveSpec(enabled=False)})})
+    (without,) = (body for body in render(off, {}, Site("toolserving")) if body["kind"] == "Deployment")
+
+    assert middleware.has_judge(engine())
+    assert not middleware.has_judge(without["spec"]["template"]["spec"]["containers"][0])
+    assert without["metadata"]["name"] != rendered("Deployment")["metadata"]["name"]
 
 
 def test_new_middleware_makes_no_new_revision(monkeypatch):

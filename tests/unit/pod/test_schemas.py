@@ -89,9 +89,10 @@ class TestInlineRefs:
         ({"minLength": 1}, {"description": "Not empty."}),
         ({"minLength": 0}, {}),
         ({"maxLength": 80, "description": "A title."}, {"description": "A title. Length: at most 80 characters."}),
-        ({"minLength": 3, "maxLength": 9}, {"description": "Length: at least 3 and at most 9 characters."}),
-        ({"minLength": 2, "maxLength": 2}, {"minLength": 2, "maxLength": 2}),
-        ({"maxLength": 9, "pattern": "^a+$"}, {"maxLength": 9, "pattern": "^a+$"}),
+        ({"minLength": 3, "maxLength": 65}, {"description": "Length: at least 3 and at most 65 characters."}),
+        ({"minLength": 1, "maxLength": 64}, {"minLength": 1, "maxLength": 64}),
+        ({"minLength": 128, "maxLength": 128}, {"minLength": 128, "maxLength": 128}),
+        ({"maxLength": 99, "pattern": "^a+$"}, {"maxLength": 99, "pattern": "^a+$"}),
     ],
 )
 def test_free_text_loses_its_length_limits_at_any_depth(given, expected):

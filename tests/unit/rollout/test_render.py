@@ -94,7 +94,9 @@ def test_a_users_python_path_is_kept_beside_the_middleware():
 
     paths = [item["value"] for item in env if item["name"] == "PYTHONPATH"]
     assert paths == ["/plugins:/toolserving-middleware/toolserving.zip"]
-    assert "middleware" not in json.dumps(pod(engine={"closeConnections": False}, toolCalling={"adapt": []}))
+    assert "middleware" not in json.dumps(
+        pod(engine={"closeConnections": False}, toolCalling={"adapt": []}, live={"enabled": False})
+    )
 
 
 def test_the_gates_command_line_keeps_a_users_text_as_text():

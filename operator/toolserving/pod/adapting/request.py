@@ -18,6 +18,8 @@ _OF_SCHEMAS = {
     "freeText": schemas.free_text,
     "requiredFirst": schemas.required_first,
 }
+# Most requests need nothing, which can be seen without decoding them.
+_SIGNS = {"inlineRefs": b'"$ref"', "freeText": b'Length"', "flattenNamespaces": b'"namespace"'}
 _ITEMS_WITH_TOOLS = ("additional_tools", "tool_search_output")
 
 
@@ -36,6 +38,8 @@ def applies(api: Api, adaptations: Collection[str]) -> bool:
 
 def adapt(api: Api, body: bytes, adaptations: Collection[str]) -> Adapted | None:
     """None if there is nothing to change. A body that is not of the API's form may raise anything."""
+    if not any(_SIGNS.get(name, b'"tools"') in body for name in adaptations):
+        return None
     fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
     if len(fields.get("tools", b"")) > MOST_TOOLS_SIZE:
         return None

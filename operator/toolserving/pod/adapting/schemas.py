@@ -13,6 +13,8 @@ Schema = dict[str, Any]
 MOST_GROWTH = 8
 #: vLLM refuses JSON that is nested 64 deep, and each subschema takes up to two levels.
 MOST_DEPTH = 30
+#: A string of at most this many characters is a name or a label. Models overrun such limits.
+LONGEST_LABEL = 64
 
 _DEFINITIONS = ("$defs", "definitions")
 _HOLD_NAMED = frozenset({"properties", "patternProperties", "dependentSchemas", *_DEFINITIONS})
@@ -86,11 +88,12 @@ def _with_typed_refs(root: Schema) -> Schema:
 def free_text(schema: Schema) -> Schema:
     """Moves a string's length limits into its description, since the grammar allows no escape in a limited string.
 
-    A string of one fixed length is a code, and one with a pattern or a list of values is not free. Those keep theirs.
+    A string with a fixed length, a short one, a pattern or a list of values is not free text, and keeps its limits.
     """
     schema = _with_subschemas(schema, free_text)
     shortest, longest = (schema.get(key) for key in _LENGTHS)
-    if shortest == longest or schema.keys() & {"pattern", "enum", "const"}:
+    is_label = longest is not None and longest <= LONGEST_LABEL
+    if shortest == longest or is_label or schema.keys() & {"pattern", "enum", "const"}:
         return schema
     limits = [f"at least {shortest}"] * bool(shortest and shortest > 1) + [f"at most {longest}"] * (longest is not None)
     said = f"Length: {' and '.join(limits)} characters." if limits else "Not empty." * bool(shortest)
