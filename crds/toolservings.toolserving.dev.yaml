@@ -336,6 +336,19 @@ spec:
                     maxItems: 16
                     minItems: 1
                     type: array
+                  apis:
+                    default:
+                    - chat
+                    description: The APIs that must pass the whole suite. The others get a sample of it, and may not regress.
+                    items:
+                      enum:
+                      - chat
+                      - responses
+                      - messages
+                      type: string
+                    maxItems: 3
+                    minItems: 1
+                    type: array
                   sampling:
                     properties:
                       temperature:
@@ -530,6 +543,11 @@ spec:
                     description: The most completion tokens that the median case may take, as a multiple of the baseline's.
                     minimum: 1
                     type: number
+                  maxSlowdown:
+                    minimum: 1
+                    type: number
+                    description: 'How many times slower than the baseline the server may be. Unset: 1.25, or 2.5 for an engine
+                      with no GPU.'
                   significance:
                     default: 0.002
                     description: The chance, for each check, of calling an equal server worse than its baseline.

@@ -72,6 +72,8 @@ class GateSpec(SpecModel):
         default=[Suite.model_validate({"builtin": "default"})]
     )
     """The cases to run."""
+    apis: Annotated[list[Literal["chat", "responses", "messages"]], Field(min_length=1, max_length=3)] = ["chat"]
+    """The APIs that must pass the whole suite. The others get a sample of it, and may not regress."""
     sampling: Sampling = Sampling()
     """Sampling settings for every request."""
     baseline: Baseline | None = None
@@ -94,6 +96,8 @@ class GateSpec(SpecModel):
     """Cases with one of these traits are skipped and counted, beside those that the model's preset cannot do."""
     max_cost_ratio: Annotated[float, Field(ge=1)] = 1.5
     """The most completion tokens that the median case may take, as a multiple of the baseline's."""
+    max_slowdown: Annotated[float, Field(ge=1)] | None = None
+    """How many times slower than the baseline the server may be. Unset: 1.25, or 2.5 for an engine with no GPU."""
     significance: Annotated[float, Field(gt=0, le=0.5)] = 0.002
     """The chance, for each check, of calling an equal server worse than its baseline."""
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 16

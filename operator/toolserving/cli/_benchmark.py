@@ -13,12 +13,14 @@ import msgspec
 from toolserving.bench import limits
 from toolserving.bench.cases.traits import TRAITS
 from toolserving.bench.checks.terms import Thresholds
+from toolserving.bench.checks.timings import Conditions
 from toolserving.bench.errors import InputError
 from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.text import printable
 from toolserving.bench.wire.request import Sampling
 from toolserving.bench.wire.server import Server
 from toolserving.cli import BadInput
+from toolserving.judge.apis import APIS
 
 F = TypeVar("F", bound=Callable[..., Any])
 Options = dict[str, Any]
@@ -81,6 +83,7 @@ def threshold_options(function: F) -> F:
         "min_correctness": (share, "The least share of labelled cases answered rightly. Unset: 0.6 on built-in cases."),
         "min_trait_rate": (share, "The least share right within each basic trait. Unset: 0.5 on built-in cases."),
         "max_cost_ratio": (Number(1), "The most tokens for the median case, as a multiple of the baseline's."),
+        "max_slowdown": (Number(1), "The most time for a token, or to the first, as a multiple of the baseline's."),
         "significance": (Number(0, 0.5, min_open=True), "The chance, a check, of calling an equal server worse."),
     }
     for name, (kind, text) in reversed(flags.items()):
@@ -88,6 +91,19 @@ def threshold_options(function: F) -> F:
         function = click.option(flag, type=kind, default=getattr(Thresholds(), name), help=text)(function)
     return function
 
+
+def api_option(text: str) -> Callable[[F], F]:
+    return click.option(
+        "--api", "apis", type=click.Choice(list(APIS)), multiple=True, help=f"{text} It may be repeated."
+    )
+
+
+timing_options = _all_of(
+    click.option(
+        "--hardware", default="", metavar="TEXT", help="Timings are compared only if the baseline's was the same."
+    ),
+    click.option("--under-load", is_flag=True, help="The server has other work: only report its timings."),
+)
 
 skip_trait_option = click.option(
     "--skip-trait",
@@ -107,6 +123,10 @@ def server_of(options: Options) -> Server:
 
 def sampling_of(options: Options) -> Sampling:
     return Sampling(options["temperature"], options["max_tokens"], options["extra_body"])
+
+
+def conditions_of(options: Options) -> Conditions:
+    return Conditions(options["concurrency"], options["hardware"], options["under_load"])
 
 
 def thresholds_of(options: Options) -> Thresholds:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from toolserving.bench.cases.apis import required_apis, spread
 from toolserving.bench.cases.suite import open_suite
 from toolserving.bench.checks.terms import Terms
 from toolserving.bench.report import plain
@@ -31,6 +32,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--probes", is_flag=True, help="Also check that schemas are enforced, and what reaches the model.")
 @click.option("--early-stop", is_flag=True, help="Stop as soon as a floor is clearly missed.")
 @click.option("--repair", type=click.IntRange(0, 100), default=0, help="Answer an invalid call so many times at most.")
+@shared.api_option("Send the chat cases on this API, which must pass. Default: each case on its own.")
+@click.option("--has-reasoning-parser", is_flag=True, help="Thoughts in a reply's content are a fault.")
+@click.option("--performance", is_flag=True, help="Also time the server, against the baseline's timings.")
+@shared.timing_options
 @shared.skip_trait_option
 @shared.threshold_options
 @click.option("--json", "json_", is_flag=True, help="Print the summary as JSON.")
@@ -52,12 +57,22 @@ def command(sources: tuple[str, ...], **options: Any) -> None:
     with shared.bad_input():
         server, sampling = shared.server_of(options), shared.sampling_of(options)
         given = {name: options[name] for name in ("concurrency", "probes", "early_stop", "repair", "skip_traits")}
-        plan = Plan(server, sampling, **given, prompt_probes=options["probes"])
-        with open_suite(*sources or ["builtin:default"]) as suite:
+        timing = shared.conditions_of(options) if options["performance"] else None
+        plan = Plan(server, sampling, **given, prompt_probes=options["probes"], timing=timing)
+        with (
+            open_suite(*sources or ["builtin:default"]) as written,
+            spread(written, options["apis"] or ["chat"], sample_others=False) as suite,
+        ):
             baseline, warnings = (
                 load_baseline(options["baseline"], suite, sampling) if options["baseline"] else (None, [])
             )
-            terms = Terms(shared.thresholds_of(options), baseline, model_changed=options["model_changed"])
+            terms = Terms(
+                shared.thresholds_of(options),
+                baseline,
+                model_changed=options["model_changed"],
+                apis=required_apis(written, options["apis"], as_written=True),
+                has_reasoning_parser=options["has_reasoning_parser"],
+            )
             results = ResultsFile(options["output"])
             kept = (
                 results.resume(suite, sampling, server.model, repairs=plan.repair > 0) if options["incremental"] else {}

@@ -57,6 +57,9 @@ class _Command(click.Command):
 @click.option("--baseline-url", metavar="URL", help="With no stored baseline, measure this server (BASELINE_API_KEY).")
 @click.option("--baseline-model", metavar="NAME", help="The model's name at --baseline-url. Default: --model.")
 @click.option("--early-stop/--no-early-stop", default=True, help="Stop as soon as a floor is clearly missed.")
+@shared.api_option("An API that must pass. Default: chat. The others may not regress.")
+@click.option("--has-reasoning-parser", is_flag=True, help="Thoughts in a reply's content are a fault.")
+@shared.timing_options
 @shared.skip_trait_option
 @shared.threshold_options
 def command(sources: tuple[str, ...], **options: Any) -> None:
@@ -92,12 +95,14 @@ def _gate(sources: tuple[str, ...], options: shared.Options) -> Gate:
         early_stop=options["early_stop"],
         stall_timeout=options["stall_timeout"],
         prompt_probes=True,
+        timing=shared.conditions_of(options),
         skip_traits=options["skip_traits"],
     )
     terms = Terms(
         shared.thresholds_of(options),
         model_changed=options["model_changed"],
         enforcement_required=options["strict_level"] == "parameter",
+        has_reasoning_parser=options["has_reasoning_parser"],
     )
     baseline_server = None
     if url := options["baseline_url"]:
@@ -112,6 +117,7 @@ def _gate(sources: tuple[str, ...], options: shared.Options) -> Gate:
         options["baseline"],
         options["first_baseline"],
         baseline_server,
+        options["apis"],
     )
 
 

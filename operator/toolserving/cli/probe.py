@@ -13,7 +13,6 @@ from toolserving.bench.run.tasks import run_until_signalled
 from toolserving.bench.text import printable
 from toolserving.bench.wire.client import connect
 from toolserving.cli import _benchmark as shared
-from toolserving.judge.apis import APIS
 
 
 class _Inconclusive(click.ClickException):
@@ -22,7 +21,7 @@ class _Inconclusive(click.ClickException):
 
 @click.command(context_settings={"show_default": True})
 @shared.server_options(concurrency=16)
-@click.option("--api", "apis", type=click.Choice(list(APIS)), multiple=True, help="Default: all that the server has.")
+@shared.api_option("Probe this API alone, not all that the server has.")
 @click.option("--require", type=click.Choice(LEVELS), default="parameter", help="The least level that passes.")
 @click.option("--json", "json_", is_flag=True, help="Print the finding as JSON.")
 def command(require: Level, json_: bool, **options: Any) -> None:

@@ -41,3 +41,5 @@ class Fault(msgspec.Struct, frozen=True, omit_defaults=True):
     unenforced: str | None = None
     """Why no strict level could have prevented this violation."""
     rename: Rename | None = None
+    minor: bool = False
+    """It breaks the API's rules, and yet clients can run the call. The gate only asks that it is not new."""

@@ -52,7 +52,9 @@ def judge(asked: Asked, reply: Reply, validator: Validator, *, reasoning_apart: 
     unfinished = any(call.fault and call.fault.kind == "invalid_json" for call in calls[-1:])
     thought_aloud = holds_thoughts(reply.content, asked)
     leaks = [LEAKED_REASONING] if thought_aloud and (reasoning_apart or reply.reasoning) else []
-    broken = {fault.kind: fault for fault in (*_integrity(asked, reply, unfinished), *leaks, *reply.faults)}
+    broken = {
+        (fault.kind, fault.minor): fault for fault in (*_integrity(asked, reply, unfinished), *leaks, *reply.faults)
+    }
     claims_call = bool(calls) or reply.finish_reason == "tool_calls"
     valid = bool(calls) and not any(call.fault for call in calls) if claims_call else None
     return Judgement(list(broken.values()), calls, _choice(asked, calls), valid, thought_aloud)
@@ -78,9 +80,12 @@ def _integrity(asked: Asked, reply: Reply, unfinished: bool) -> Iterator[Fault]:
     elif not finish:
         if not reply.faults:
             yield Fault("bad_finish_reason", "the reply has no finish reason")
-    # OpenAI's own chat completions finish a named choice with `stop`.
-    elif calls and finish != "tool_calls" and not (finish == "stop" and asked.named_tool and asked.api == "chat"):
-        yield Fault("bad_finish_reason", f"the reply holds a call and finished with `{_as_said(finish, asked)}`")
+    elif calls and finish != "tool_calls":
+        # OpenAI's own chat completions finish a named choice with `stop`. A client that names a tool expects its call.
+        named = finish == "stop" and asked.named_tool is not None
+        if not (named and asked.api == "chat"):
+            detail = f"the reply holds a call and finished with `{_as_said(finish, asked)}`"
+            yield Fault("bad_finish_reason", detail, minor=named)
     elif finish == "stop" and not (calls or markup or content.strip() or asked.has_stop_strings):
         yield Fault("empty_reply", "the reply holds neither text nor a call")
 

@@ -203,7 +203,7 @@ class Stream(stream.Stream):
             self._bad("`response.completed` holds other calls than the stream did")
         elif [call.id for call in last] != [call.id for call in reply.calls]:
             detail = "a call has one id in `response.output_item.done` and another in `response.completed`"
-            self._faults["bad_call_id"] = Fault("bad_call_id", detail)
+            self._faults["bad_call_id"] = Fault("bad_call_id", detail, minor=True)
 
 
 def _meaning(call: Call) -> tuple[str, Any]:

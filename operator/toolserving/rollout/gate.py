@@ -21,7 +21,7 @@ class Gate:
     @cached_property
     def key(self) -> str:
         """Covers what a verdict depends on."""
-        fields = {"sampling", "skip_traits", *THRESHOLDS}
+        fields = {"apis", "max_slowdown", "sampling", "skip_traits", *THRESHOLDS}
         asked = self.spec.gate.model_dump(by_alias=True, exclude_defaults=True, include=fields)
         return digest(self.suites, asked)
 

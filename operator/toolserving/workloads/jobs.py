@@ -12,7 +12,7 @@ from toolserving.api.spec import Spec
 from toolserving.api.status import Revision
 from toolserving.engine import guard
 from toolserving.workloads.merge import merge
-from toolserving.workloads.meta import child, child_name, is_reserved, labels, selector
+from toolserving.workloads.meta import child, child_name, digest, is_reserved, labels, selector
 from toolserving.workloads.network import preview, url_of
 from toolserving.workloads.pod import ENGINE, NO_PRIVILEGES, engine_of, secret_variable, template_problems
 
@@ -21,6 +21,8 @@ THRESHOLDS = (
     "min_schema_accuracy", "min_calls", "max_integrity_fault_rate", "min_trigger_rate", "min_trigger_f1",
     "min_correctness", "min_trait_rate", "max_cost_ratio", "significance",
 )  # fmt: skip
+# An engine with no GPU shares its cores with the node's other pods, so its speed varies by itself.
+SLOWDOWN_ON_CPUS = 2.5
 
 # Most repositories hold their weights in several forms. This takes the first that vLLM would.
 FETCH = """\
@@ -100,6 +102,7 @@ def gate_job(
     resource: ToolServing, name: str, revision: Revision, engine_pod: Json, image: str, setup: RunSetup
 ) -> Json:
     call = _gate_call(resource, revision, setup)
+    call.option("hardware", _hardware(revision, engine_pod))
     call.env += [
         variable | {"name": "OPENAI_API_KEY"}
         for variable in engine_of(engine_pod)["env"]
@@ -217,14 +220,30 @@ def _gate_call(resource: ToolServing, revision: Revision, setup: RunSetup) -> _C
         call.option(threshold.replace("_", "-"), getattr(gate, threshold))
     for trait in gate.skip_traits:
         call.option("skip-trait", trait)
+    call.option("max-slowdown", gate.max_slowdown or (None if revision.gpus else SLOWDOWN_ON_CPUS))
+    for api in [] if gate.apis == ["chat"] else gate.apis:
+        call.option("api", api)
     for option, report in (("baseline", setup.baseline), ("first-baseline", setup.first_baseline)):
         if report:
             directory = call.mount(option, {"configMap": {"name": report, "optional": True}})
             call.option(option, f"{directory}/{names.REPORT_KEY}")
     if setup.outside_baseline:
         _outside_baseline(call, setup.outside_baseline, revision)
-    call.args += ["--model-changed"] * setup.model_changed + ["--no-early-stop"] * setup.serving
+    call.args += ["--model-changed"] * setup.model_changed + ["--no-early-stop", "--under-load"] * setup.serving
+    call.args += ["--has-reasoning-parser"] * bool(revision.settings.reasoning_parser)
     return call
+
+
+def _hardware(revision: Revision, engine_pod: Json) -> str:
+    """Changes with what the engine asks to run on. A new image or a new flag is what the gate is there to time."""
+    pod = engine_pod["spec"]
+    amounts = engine_of(engine_pod).get("resources", {})
+    processors = {
+        kind: {name: amount for name, amount in amounts.get(kind, {}).items() if name == "cpu" or "/" in name}
+        for kind in ("requests", "limits")
+    }
+    nodes = _only(pod, "nodeSelector", "resourceClaims") | _only(pod.get("affinity", {}), "nodeAffinity")
+    return digest(revision.gpus, processors, nodes)
 
 
 def _suite(call: _Call, name: str, suite: Suite, setup: RunSetup) -> str:

@@ -39,6 +39,10 @@ class Server:
         return completion(call(function["name"], json.dumps(arguments)))
 
     @staticmethod
+    async def timed(body, request):
+        return web.Response(body=as_events(completion(content="Shelf 1")))
+
+    @staticmethod
     def count(body):
         """The answer to a probe of the prompt, from a server that passes everything on."""
         return completion(content="It") | {"usage": {"prompt_tokens": len(json.dumps(body).split())}}
@@ -65,6 +69,8 @@ class Server:
 
     async def _complete(self, request):
         body = await request.json()
+        if str(body["messages"][0]["content"]).startswith("Stocktaking"):
+            return await self.timed(body, request)
         if "You report the weather." in str(body["messages"][0]["content"]):
             return web.json_response(self.count(body))
         is_probe = "out of date" in str(body["messages"][0]["content"])

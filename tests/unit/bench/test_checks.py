@@ -48,7 +48,9 @@ def test_the_statistics_give_textbook_values():
 
 
 def test_the_flags_and_the_resource_have_the_same_defaults():
-    assert all(getattr(GateSpec(), name) == getattr(Thresholds(), name) for name in Thresholds.__struct_fields__)
+    # Unset, the limit on slowdown depends on the engine.
+    names = set(Thresholds.__struct_fields__) - {"max_slowdown"}
+    assert all(getattr(GateSpec(), name) == getattr(Thresholds(), name) for name in names)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from toolserving.bench.cases.case import Case, parse_line
 from toolserving.bench.cases.download import download_documents, public_url
 from toolserving.bench.cases.files import Document, read_documents
 from toolserving.bench.errors import InputError
+from toolserving.judge.apis import Api
 
 BUILTIN = "builtin:"
 
@@ -26,15 +27,22 @@ class Suite:
         self._spool = spool
         self._offsets = array("q", [0])
         self._openings = array("q")
+        self._apis: list[Api] = []
         self.builtin = True
+        self.own_apis: set[Api] = set()
+        """Those of the cases that are not built in."""
         digest = hashlib.sha256()
         for place, case in enumerate(cases):
             if case.step is None:
                 self._openings.append(place)
+                self._apis.append(case.api)
             self._offsets.append(self._offsets[-1] + spool.write(msgspec.json.encode(case)))
             self.builtin &= case.builtin
+            if not case.builtin:
+                self.own_apis.add(case.api)
             digest.update(msgspec.json.encode((case.step, case.send_back) if case.step else (case.body, case.expect)))
         self.digest = digest.hexdigest()
+        self.apis = set(self._apis)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -46,9 +54,10 @@ class Suite:
     def __iter__(self) -> Iterator[Case]:
         return (self[place] for place in range(len(self)))
 
-    def episodes(self) -> list[range]:
-        """The places of each line's cases. Most lines have one."""
-        return [range(start, end) for start, end in itertools.pairwise([*self._openings, len(self)])]
+    def episodes(self, api: Api | None = None) -> list[range]:
+        """The places of each line's cases, on one API or on all. Most lines have one."""
+        lines = zip(itertools.pairwise([*self._openings, len(self)]), self._apis, strict=True)
+        return [range(*ends) for ends, its_api in lines if api in (None, its_api)]
 
 
 @contextmanager

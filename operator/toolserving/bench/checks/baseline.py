@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
 
+from toolserving.bench.checks.timings import Timings
 from toolserving.bench.judge.outcome import Outcome, Prompting
 from toolserving.bench.text import counted, one_line
 
@@ -20,6 +21,9 @@ class Baseline:
     speaks_for_suite: bool = True
     """It covers half of the suite or more. A handful of cases cannot show that production misses a floor."""
     prompting: Prompting | None = None
+    timings: Timings | None = None
+    enforced: dict[str, bool] = field(default_factory=dict)
+    """Whether it enforced schemas, by API and way of offering tools."""
 
     @cached_property
     def _answers(self) -> dict[tuple[str, str], Outcome]:
@@ -49,7 +53,9 @@ def fit(
 
     The record's run `skipped` so many cases for good reason, and is not the less complete for them.
     """
-    planned = [case for case in planned if not case.probe]
+    # A record is not the less complete for lacking an API either.
+    apis = {outcome.api for outcome in recorded} & {case.api for case in planned} or {case.api for case in planned}
+    planned = [case for case in planned if not case.probe and case.api in apis]
     usable = [
         theirs if theirs.label == ours.label else msgspec.structs.replace(theirs, wanted=None, correct=None)
         for ours, theirs in pair(planned, recorded)

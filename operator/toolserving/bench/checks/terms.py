@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import msgspec
 
 from toolserving.bench.checks.baseline import Baseline
+from toolserving.judge.apis import Api
 
 Status = Literal["pass", "fail", "warn", "inconclusive", "skipped"]
 
@@ -21,6 +23,7 @@ class Thresholds(msgspec.Struct, frozen=True):
     max_cost_ratio: float = 1.5
     significance: float = 0.002
     min_trait_rate: float | None = None
+    max_slowdown: float = 1.25
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,15 @@ class Terms:
     model_changed: bool = False
     """Likeness to the baseline's choices and token counts is then only reported."""
     enforcement_required: bool = True
+    apis: tuple[Api, ...] = ("chat",)
+    """Those that must pass. The first gets the full set of checks, and each other one a check of its own name."""
+    has_reasoning_parser: bool = False
+
+    @cached_property
+    def reasoning_apart(self) -> bool:
+        """Thoughts in a reply's content are a fault: a parser should take them out, or the baseline had none."""
+        before = self.baseline.outcomes if self.baseline and not self.model_changed else ()
+        return self.has_reasoning_parser or {outcome.thought_aloud for outcome in before} - {None} == {False}
 
     @property
     def baselines(self) -> Sequence[Baseline]:

@@ -7,8 +7,8 @@ class Conditions(msgspec.Struct, frozen=True, omit_defaults=True):
     """What two measurements must share to be compared."""
 
     concurrency: int
-    setup: str = ""
-    """Stands for the hardware. Any text will do that changes when the hardware does."""
+    hardware: str = ""
+    """Any text will do that changes when the hardware does."""
     under_load: bool = False
     """The server had other work."""
 

@@ -77,6 +77,17 @@ def assess(
     return Assessment(*_short_of_failing(checks, cases, terms), checks, warnings, f1)
 
 
+def with_checks(assessment: Assessment, more: dict[str, Check]) -> Assessment:
+    """These decide the verdict only where the assessment's own checks have left it open."""
+    assessment = msgspec.structs.replace(assessment, checks=assessment.checks | more)
+    for name, check in more.items():
+        if check.status == "fail" and assessment.verdict != "fail":
+            assessment = msgspec.structs.replace(assessment, verdict="fail", reason=check.message, decided_by=name)
+        elif check.status == "inconclusive" and assessment.verdict == "pass":
+            assessment = msgspec.structs.replace(assessment, verdict="inconclusive", reason=check.message)
+    return assessment
+
+
 def without_verdict(assessment: Assessment, reason: str) -> Assessment:
     """Of a run that was halted."""
     checks = _unfinished(assessment.checks)

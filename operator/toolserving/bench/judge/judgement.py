@@ -16,7 +16,7 @@ from toolserving.judge.reply import Reply, text_of
 from toolserving.judge.text import cut, one_line, printable
 
 
-def judge(case: Case, request: Request, reply: Reply) -> Outcome:
+def judge(case: Case, request: Request, reply: Reply, *, reasoning_apart: bool = False) -> Outcome:
     outcome = Outcome(
         key=case.key,
         sampling=request.sampling,
@@ -32,12 +32,13 @@ def judge(case: Case, request: Request, reply: Reply) -> Outcome:
         duration_ms=reply.duration_ms,
         ttft_ms=reply.ttft_ms,
         api=request.api,
+        held_back=reply.held_back,
         traits=traits_of(request.body | request.extra_body, case.expect),
         optional=case.expect.optional,
         live=case.step is not None,
     )
     asked = request.asked
-    found = judgement.judge(asked, reply, violations)
+    found = judgement.judge(asked, reply, violations, reasoning_apart=reasoning_apart)
     if outcome.failed:
         return msgspec.structs.replace(outcome, faults=tuple(found.faults), example=_example(request, reply))
 

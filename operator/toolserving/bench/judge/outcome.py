@@ -71,10 +71,12 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Its prompt holds the server's own earlier replies, and so differs from run to run."""
     confirmed: bool | None = None
     """A baseline got it right and this run did not: whether it went wrong each time that it was sent again."""
+    held_back: bool | None = None
+    """Its long arguments came in one piece. None unless it streamed such a call."""
 
     @property
     def is_right(self) -> bool:
-        return not (self.faults or self.failed or self.correct is False)
+        return not (self.failed or self.correct is False) and all(fault.minor for fault in self.faults)
 
     def has(self, kinds: frozenset[str] | set[str]) -> bool:
-        return bool(self.faults) and any(fault.kind in kinds for fault in self.faults)
+        return bool(self.faults) and any(fault.kind in kinds and not fault.minor for fault in self.faults)

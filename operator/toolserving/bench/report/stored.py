@@ -47,7 +47,7 @@ def _ever_smaller(report: Report) -> Iterator[Report]:
 
 def _bare(outcome: Outcome) -> Outcome:
     """All that a comparison needs."""
-    kinds = tuple(dict.fromkeys(Fault(fault.kind, "") for fault in outcome.faults))
+    kinds = tuple(dict.fromkeys(Fault(fault.kind, "", minor=fault.minor) for fault in outcome.faults))
     usage = Usage(outcome.usage.prompt, outcome.usage.completion)
     name = outcome.name if kinds else ""
     bare = replace(outcome, name=name, faults=kinds, usage=usage, traits=())

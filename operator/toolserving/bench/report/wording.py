@@ -4,10 +4,15 @@ from toolserving.bench.checks.terms import Check
 from toolserving.bench.judge.outcome import Example, Outcome
 from toolserving.bench.report.figures import Percentiles
 from toolserving.bench.report.findings import FaultGroup
-from toolserving.bench.report.model import CONTEXT, EPISODE_ENDED, Report
+from toolserving.bench.report.model import ALREADY_FAILED, CONTEXT, EPISODE_ENDED, NO_SUCH_API, Report
 from toolserving.bench.text import counted, percent
 
-_CAUSES = {CONTEXT: "too long for the server's context", EPISODE_ENDED: "after a wrong step of an episode"}
+_CAUSES = {
+    NO_SUCH_API: "on an API that the server lacks",
+    ALREADY_FAILED: "on other APIs, as the run had failed",
+    CONTEXT: "too long for the server's context",
+    EPISODE_ENDED: "after a wrong step of an episode",
+}
 
 
 def title(report: Report) -> str:

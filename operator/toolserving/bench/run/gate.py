@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from toolserving.bench.cases.apis import required_apis, spread
 from toolserving.bench.cases.suite import Suite, open_suite
 from toolserving.bench.checks.baseline import Baseline
 from toolserving.bench.checks.terms import Check, Terms
@@ -19,6 +22,7 @@ from toolserving.bench.run.tasks import run_until_signalled
 from toolserving.bench.text import counted, one_line
 from toolserving.bench.wire.client import connect
 from toolserving.bench.wire.server import Server
+from toolserving.judge.apis import Api
 
 # A new Service's endpoints lag behind its pod.
 _SECONDS_TO_ANSWER = 60
@@ -35,11 +39,14 @@ class Gate:
     baseline: Path | None = None
     first_baseline: Path | None = None
     baseline_server: Server | None = None
+    apis: Sequence[Api] = ()
+    """Those that must pass. The others get a sample of the suite, and may not regress."""
     _warnings: list[str] = dataclasses.field(default_factory=list)
 
     def run(self) -> Report:
         """Raises InputError or Halted when the suite never starts."""
-        with open_suite(*self.sources) as suite:
+        with open_suite(*self.sources) as written, spread(written, self.apis or ["chat"], sample_others=True) as suite:
+            self.terms = dataclasses.replace(self.terms, apis=required_apis(written, self.apis, as_written=False))
             version = self._wait_for(self.plan.server)
             if self.expect_version and not is_version(version, self.expect_version):
                 said = f"reports version {one_line(version, 64)}" if version else "reports no version at /version"
@@ -76,13 +83,19 @@ class Gate:
         if self.baseline_server is None:
             return None
         self._wait_for(self.baseline_server)
-        plan = dataclasses.replace(self.plan, server=self.baseline_server, probes=False, early_stop=False)
-        report = Runner(suite, plan, on_outcome=self.progress("Baseline", len(suite))).run()
+        timing = self.plan.timing and replace(self.plan.timing, under_load=True)
+        plan = dataclasses.replace(
+            self.plan, server=self.baseline_server, probes=False, early_stop=False, timing=timing
+        )
+        report = Runner(
+            suite, plan, Terms(apis=self.terms.apis), on_outcome=self.progress("Baseline", len(suite))
+        ).run()
         if not report.run.is_whole:
             raise Halted(f"The baseline could not be measured: {report.run.assessment.reason}")
         # A baseline that fails its requests would miss every floor, and so excuse the candidate from them.
-        lost = [outcome for outcome in report.outcomes if outcome.failed]
-        if 2 * len(lost) > len(report.outcomes):
+        first = [outcome for outcome in report.outcomes if outcome.api == self.terms.apis[0]]
+        lost = [outcome for outcome in first if outcome.failed]
+        if 2 * len(lost) > len(first):
             cause = lost[0].example.reply if lost[0].example else ""
             raise Halted(f"The baseline could not be measured: {counted(len(lost), 'request')} failed ({cause})")
         return self._fitted(report, suite, "the baseline")

@@ -45,6 +45,7 @@ class ResultLine(msgspec.Struct, kw_only=True, omit_defaults=True):
     """The case's key, where `request` does not give it: on another API, or after the first step of an episode."""
     live: bool = False
     confirmed: bool | None = None
+    held_back: bool | None = None
 
     @property
     def reply(self) -> Reply:
@@ -61,6 +62,7 @@ class ResultLine(msgspec.Struct, kw_only=True, omit_defaults=True):
             # What a stream did wrong cannot be seen in the joined response.
             reply.faults = [fault for fault in self.faults if fault.kind in INTEGRITY]
         reply.duration_ms, reply.ttft_ms = self.duration_ms or 0, self.ttft_ms
+        reply.held_back = self.held_back
         return reply
 
     def case(self, origin: str) -> Case:
@@ -98,6 +100,7 @@ def result_line(case: Case, request: Request, reply: Reply, outcome: Outcome, at
         key=case.key if case.step or request.api != "chat" else None,
         live=outcome.live,
         confirmed=outcome.confirmed,
+        held_back=reply.held_back,
     )
 
 

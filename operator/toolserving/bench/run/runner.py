@@ -15,25 +15,40 @@ from toolserving.bench.cases.case import Case
 from toolserving.bench.cases.probes import argument_probes
 from toolserving.bench.cases.suite import Suite
 from toolserving.bench.cases.traits import traits_of
+from toolserving.bench.checks.apis import check_api, check_missing, terms_on
+from toolserving.bench.checks.baseline import pair
 from toolserving.bench.checks.early_stop import EarlyStop
+from toolserving.bench.checks.enforcement import check_enforcement
+from toolserving.bench.checks.performance import check_performance, needs_confirming
 from toolserving.bench.checks.prompt import check_prompt
-from toolserving.bench.checks.terms import Terms
+from toolserving.bench.checks.terms import Check, Terms
+from toolserving.bench.checks.timings import Conditions, Timings
 from toolserving.bench.checks.traits import is_lost
-from toolserving.bench.checks.verdict import assess, with_too_long, without_verdict
+from toolserving.bench.checks.verdict import Assessment, assess, with_checks, with_too_long, without_verdict
 from toolserving.bench.errors import Halted
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Outcome, Prompting
-from toolserving.bench.report.model import CONTEXT, EPISODE_ENDED, Report, Run, build_report
+from toolserving.bench.report.model import (
+    ALREADY_FAILED,
+    CONTEXT,
+    EPISODE_ENDED,
+    NO_SUCH_API,
+    Report,
+    Run,
+    build_report,
+)
 from toolserving.bench.run.episodes import next_request
-from toolserving.bench.run.probing import probe_prompt, send_probes
+from toolserving.bench.run.probing import probe_prompt, send_probes, ways_to_send
 from toolserving.bench.run.repair import repair
 from toolserving.bench.run.result_lines import now, result_line
 from toolserving.bench.run.results_file import ResultsFile, needs_repair
 from toolserving.bench.run.tasks import for_each, run_until_signalled, unless_stalled
+from toolserving.bench.run.timing import time_server
 from toolserving.bench.wire.client import Client, connect
 from toolserving.bench.wire.request import Request, Sampling
 from toolserving.bench.wire.server import Server
 from toolserving.bench.wire.spent import Spent
+from toolserving.judge.apis import APIS, Api
 from toolserving.judge.reply import Reply
 
 # vLLM's and OpenAI's words for a prompt that, with its token limit, does not fit.
@@ -53,6 +68,8 @@ class Plan:
     stall_timeout: float | None = None
     prompt_probes: bool = False
     skip_traits: frozenset[str] = frozenset()
+    timing: Conditions | None = None
+    """With these, the server is timed once the suite is done."""
 
 
 class _Failed(Exception):
@@ -68,7 +85,11 @@ class Runner:
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     """By place in the suite. Cases that are here at the start are not sent."""
     on_outcome: Callable[[Outcome], None] = lambda _: None
-    _probes: list[Outcome] = field(default_factory=list)
+    _probes: dict[str, list[Outcome]] = field(default_factory=dict)
+    """By API and way of offering tools."""
+    _checks: dict[str, Check] = field(default_factory=dict)
+    """Those of the APIs that are done, and of performance."""
+    _timings: list[Timings] = field(default_factory=list)
     _prompting: Prompting | None = None
     _skipped: Counter[str] = field(default_factory=Counter)
     _fitted_before: int = 0
@@ -91,7 +112,7 @@ class Runner:
 
         outcomes = [self.outcomes[place] for place in sorted(self.outcomes)]
         progress = f"after {len(outcomes)} of {len(self.suite)} cases"
-        assessment = assess([*self._probes, *outcomes], self.terms, stopped_by, self._prompting)
+        assessment = self._assess(stopped_by)
         assessment.warnings[:0] = [*warnings, *([f"Stopped early, {progress}."] if stopped_by else [])]
         if halted:
             assessment = without_verdict(assessment, f"{halted}, {progress}.")
@@ -111,10 +132,24 @@ class Runner:
             skipped=dict(+self._skipped),
             spent=self._spent,
             prompting=self._prompting,
+            apis=self.terms.apis,
+            enforced={way: check.status == "pass" for way, check in self._enforcement(self._probes).items()},
+            timings=self._timings[-1] if self._timings else None,
         )
         if self.results:
             self.results.finish(run)
         return build_report(run, outcomes)
+
+    def _assess(self, stopped_by: str | None = None) -> Assessment:
+        first = self.terms.apis[0]
+        outcomes = [*self._probes.get(first, ()), *self._outcomes_on(first)]
+        return with_checks(assess(outcomes, terms_on(first, self.terms), stopped_by, self._prompting), self._checks)
+
+    def _outcomes_on(self, api: Api) -> list[Outcome]:
+        return [outcome for _, outcome in sorted(self.outcomes.items()) if outcome.api == api]
+
+    def _enforcement(self, ways: Iterable[str]) -> dict[str, Check]:
+        return {way: check_enforcement(self._probes[way], self.terms.enforcement_required) for way in ways}
 
     @property
     def _is_whole(self) -> bool:
@@ -128,19 +163,68 @@ class Runner:
                 self._spent = client.spent
 
     async def _send_all(self, client: Client) -> None:
-        plan = self.plan
-        if plan.probes:
-            self._probes = await send_probes(client, argument_probes(), plan.sampling, plan.concurrency)
+        first = self.terms.apis[0]
+        await self._send_first_api(client, first)
+        for api in APIS:
+            if api != first and (api in self.suite.apis or api in self.terms.apis):
+                await self._send_other_api(client, api)
+        if self.plan.timing and not self._has_failed():
+            await self._time(client, self.plan.timing)
+
+    def _has_failed(self) -> bool:
+        """So that a broken candidate frees its GPUs."""
+        return self.plan.early_stop and self._assess().verdict == "fail"
+
+    async def _send_first_api(self, client: Client, api: Api) -> None:
+        plan, terms = self.plan, terms_on(api, self.terms)
+        ways = await self._probe(client, api)
         if plan.prompt_probes:
             self._prompting = await probe_prompt(client, plan.sampling, plan.concurrency)
-        episodes = self.suite.episodes()
+        episodes = self.suite.episodes(api)
         if plan.early_stop:
-            self._stop_if("prompt" if check_prompt(self._prompting, [], self.terms).status == "fail" else None)
-            self._early_stop = EarlyStop(self.terms, len(self.suite))
+            self._stop_if("prompt" if check_prompt(self._prompting, [], terms).status == "fail" else None)
+            self._early_stop = EarlyStop(terms, sum(map(len, episodes)))
             # An early stop needs a fair sample. The built-in suite's order is one; a user's file may be sorted by kind.
             if not self.suite.builtin:
                 random.Random(0).shuffle(episodes)
         await for_each(episodes, functools.partial(self._play, client), plan.concurrency)
+        self._early_stop = None
+        if api != "chat":
+            self._checks[api] = check_api(api, self._outcomes_on(api), self._enforcement(ways[1:]), self.terms)
+
+    async def _send_other_api(self, client: Client, api: Api) -> None:
+        episodes = self.suite.episodes(api)
+        unsent = sum(place not in self.outcomes for episode in episodes for place in episode)
+        if self._has_failed():
+            self._skipped[ALREADY_FAILED] += unsent
+        elif not await client.serves(api):
+            self._skipped[NO_SUCH_API] += unsent
+            self._checks[api] = check_missing(api, self.terms)
+        else:
+            ways = await self._probe(client, api)
+            await for_each(episodes, functools.partial(self._play, client), self.plan.concurrency)
+            self._checks[api] = check_api(api, self._outcomes_on(api), self._enforcement(ways), self.terms)
+
+    async def _probe(self, client: Client, api: Api) -> list[str]:
+        ways = ways_to_send(argument_probes(), api) if self.plan.probes else {}
+        for way, probes in ways.items():
+            self._probes[way] = await send_probes(client, probes, self.plan.sampling, self.plan.concurrency)
+        return list(ways)
+
+    async def _time(self, client: Client, conditions: Conditions) -> None:
+        baseline, limit, model_changed = (
+            self.terms.baseline,
+            self.terms.thresholds.max_slowdown,
+            self.terms.model_changed,
+        )
+        theirs = baseline.timings if baseline else None
+        self._timings.append(await time_server(client, self.plan.sampling, conditions))
+        if needs_confirming(self._timings[0], theirs, limit, model_changed=model_changed):
+            self._timings.append(await time_server(client, self.plan.sampling, conditions))
+        pairs = list(pair(self.outcomes.values(), baseline.outcomes)) if baseline else []
+        self._checks["performance"] = check_performance(
+            self._timings, theirs, pairs, limit, model_changed=model_changed
+        )
 
     async def _play(self, client: Client, episode: range) -> None:
         """Sends an episode's steps, until one is skipped or goes wrong."""
@@ -173,7 +257,7 @@ class Runner:
         """The reply, or why the case is skipped."""
         turn = next(self._turns)
         reply = await client.send(request)
-        outcome = judge(case, request, reply)
+        outcome = judge(case, request, reply, reasoning_apart=self.terms.reasoning_apart)
         if case.builtin and _TOO_LONG.search(reply.error or ""):
             self._fitted_before += is_lost(outcome, self.terms)
             return CONTEXT
@@ -209,7 +293,7 @@ class Runner:
             seed = (request.body | request.extra_body).get("seed")
             reseeded = {"seed": seed + time_again} if isinstance(seed, int) else {}
             again = replace(request, extra_body=request.extra_body | reseeded)
-            outcome = judge(case, again, await client.send(again))
+            outcome = judge(case, again, await client.send(again), reasoning_apart=self.terms.reasoning_apart)
             if outcome.is_right or not outcome.answered:
                 self._resends -= _TIMES_AGAIN - time_again
                 return False if outcome.answered else None

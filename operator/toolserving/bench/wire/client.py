@@ -97,10 +97,10 @@ class Client:
             await asyncio.sleep(0.25)
 
     async def serves(self, api: Api) -> bool:
-        """An API that is there refuses an empty request. If nothing answers, the cases will show why."""
+        """An API that is there finds fault with an empty request. If nothing answers, the cases will show why."""
         with contextlib.suppress(aiohttp.ClientError, OSError):
             async with asyncio.timeout(30), self._post(api, {}) as response:
-                return response.status not in (404, 405, 501)
+                return response.status not in (401, 403, 404, 405, 501)
         return True
 
     async def ask(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
