@@ -31,7 +31,7 @@ from toolserving.bench.wire.server import Server
 from toolserving.judge.reply import Reply
 
 GUIDELLM = "guidellm==0.8.1"
-REQUESTS, AT_ONCE, PROMPT_TOKENS, TOKENS = 24, 4, 200, 32
+REQUESTS, AT_ONCE, PROMPT_TOKENS, TOKENS = 16, 4, 100, 32
 
 
 def install() -> Path:
@@ -94,8 +94,11 @@ def main() -> None:
     environment.download_model()
     with server.serve() as url, tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        ours = timings_of(asyncio.run(time_with_both(guidellm, url, report)), Conditions(AT_ONCE))
+        replies = asyncio.run(time_with_both(guidellm, url, report))
         theirs = json.loads(report.read_text())["benchmarks"][0]["requests"]["successful"]
+    # guidellm may start more requests than it reports.
+    by_id = {reply.response.get("id"): reply for reply in replies}
+    ours = timings_of([by_id[request["response_id"]] for request in theirs], Conditions(AT_ONCE))
 
     click.echo(f"| median of {len(theirs)} requests | ours | guidellm | difference |\n| --- | --- | --- | --- |")
     differences = []

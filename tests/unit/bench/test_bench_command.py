@@ -273,3 +273,12 @@ def test_probes_in_a_suite_count_toward_enforcement_alone(bench, server):
     assert bench(write("probes.jsonl", *(line(f"Break {100 + n}", expect={"probe": True}) for n in range(4)))).exit_code
     checks = saved("summary.json")["checks"]
     assert (checks["enforcement"]["status"], checks["schema"]["score"]) == ("fail", 1)
+
+
+def test_thoughts_in_the_content_are_a_fault_if_a_parser_is_set_or_the_baseline_had_none(bench, server):
+    bench("--output", "silent.jsonl")
+    server.answer = lambda *_: completion(call(), content="<think>Owls.</think>")
+
+    assert bench("--output", "aloud.jsonl").exit_code == bench("--baseline", "aloud.jsonl").exit_code == 0
+    for arguments in (["--has-reasoning-parser"], ["--baseline", "silent.jsonl"]):
+        assert (bench(*arguments).exit_code, saved("summary.json")["faults"]) == (1, {"leaked_reasoning": 40})

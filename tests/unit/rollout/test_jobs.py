@@ -123,3 +123,25 @@ def test_a_cache_that_cannot_be_written_is_named_with_its_fix(tmp_path):
 
     assert ended.returncode == 1
     assert "cannot write to model.cache" in ended.stderr and "runAsUser in podTemplate" in ended.stderr
+
+
+def gate_options(**changes):
+    return template("gate", **changes)["spec"]["containers"][0]["args"]
+
+
+def test_the_apis_and_the_limit_on_slowdown_reach_the_gate_and_restart_no_engine():
+    gate = {"apis": ["chat", "messages"], "maxSlowdown": 2}
+
+    assert {"--api=chat", "--api=messages", "--max-slowdown=2.0"} <= set(gate_options(gate=gate))
+    assert not [option for option in gate_options() if option.startswith(("--api=", "--max-slowdown"))]
+    assert "--max-slowdown=2.5" in gate_options(engine={"gpus": 0})
+    assert revision(gate=gate) == revision()
+
+
+def test_the_gate_is_told_of_other_hardware_and_not_of_another_version_or_flag():
+    def hardware(**changes):
+        return next(option for option in gate_options(**changes) if option.startswith("--hardware="))
+
+    assert hardware() == hardware(engine={"version": "0.32.0", "args": ["--enforce-eager"]})
+    assert hardware() != hardware(engine={"gpus": 2})
+    assert hardware() != hardware(podTemplate={"spec": {"nodeSelector": {"gpu": "a10"}}})

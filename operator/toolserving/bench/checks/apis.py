@@ -102,7 +102,7 @@ def _minor_faults(cases: Sequence[Outcome], baseline: Baseline | None) -> Iterat
     for fault, times in found.items():
         message = f"In {counted(times, 'case')}, {fault.detail}"
         shared = any(other.kind == fault.kind for _, theirs in pairs for other in theirs.faults)
-        new = sum(fault in ours.faults and theirs.called for ours, theirs in pairs)
+        new = sum(fault in ours.faults and theirs.called and theirs.is_right for ours, theirs in pairs)
         if not shared and new >= _LEAST_NEW:
             yield Check("fail", f"{message}; the baseline had no such fault.")
         else:
