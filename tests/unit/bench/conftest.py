@@ -21,6 +21,7 @@ class Server:
         self.version = "0.31.0"
         self.answer = lambda body, request: completion(call())
         self.probe = self.enforcing
+        self.render = lambda body: json.dumps([body["tools"], body["messages"]])
         self.received = []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
@@ -43,11 +44,6 @@ class Server:
         return web.Response(body=as_events(completion(content="Shelf 1")))
 
     @staticmethod
-    def count(body):
-        """The answer to a probe of the prompt, from a server that passes everything on."""
-        return completion(content="It") | {"usage": {"prompt_tokens": len(json.dumps(body).split())}}
-
-    @staticmethod
     def obliging(body, request):
         name, _, arguments = body["messages"][-1]["content"][len("Call ") : -1].partition(" with the arguments ")
         return completion(call(name, arguments))
@@ -59,9 +55,16 @@ class Server:
         async def file(request):
             return web.Response(body=self.files[request.match_info["name"]])
 
+        async def tokenize(request):
+            return web.json_response({"tokens": list(self.render(await request.json()).encode())})
+
+        async def detokenize(request):
+            return web.json_response({"prompt": bytes((await request.json())["tokens"]).decode()})
+
         app = web.Application(client_max_size=2**26)
         app.add_routes([web.post("/v1/chat/completions", self._complete), web.get("/version", version)])
         app.add_routes([web.get("/files/{name}", file)])
+        app.add_routes([web.post("/tokenize", tokenize), web.post("/detokenize", detokenize)])
         runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
         await runner.setup()
         await web.SockSite(runner, self._listener).start()
@@ -72,7 +75,8 @@ class Server:
         if str(body["messages"][0]["content"]).startswith("Stocktaking"):
             return await self.timed(body, request)
         if "You report the weather." in str(body["messages"][0]["content"]):
-            return web.json_response(self.count(body))
+            usage = {"prompt_tokens": len(self.render(body).split())}
+            return web.json_response(completion(content="It") | {"usage": usage})
         is_probe = "out of date" in str(body["messages"][0]["content"])
         if not is_probe:
             self.received.append(body)
