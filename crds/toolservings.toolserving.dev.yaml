@@ -503,6 +503,7 @@ spec:
                       - response_format
                       - one_call_only
                       - stop_strings
+                      - thinking_option
                       - image
                       - content_parts
                       - developer_role
@@ -518,6 +519,7 @@ spec:
                       - error_result
                       - empty_result
                       - parallel_calls
+                      - text_and_call
                       - odd_tool_name
                       - no_arguments
                       - ref_schema

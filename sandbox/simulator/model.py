@@ -53,7 +53,7 @@ def reply(query: Query, prompt: str, options: Options, faults: Faults) -> Reply:
     if strikes("no-enforcement"):
         wishes = [(name, _with_keys_of_habit(arguments)) for name, arguments in wishes]
 
-    answer = Reply(calls=[_call(*wish) for wish in wishes]) if wishes else Reply(text)
+    answer = Reply(text, [_call(*wish) for wish in wishes]) if wishes else Reply(text or _any_text(query))
     if wishes and strikes("leak-markup"):
         answer = Reply("\n".join(call.markup for call in answer.calls))
     elif wishes and strikes("lose-calls"):
@@ -65,16 +65,19 @@ def reply(query: Query, prompt: str, options: Options, faults: Faults) -> Reply:
 
 
 def _intent(query: Query) -> tuple[list[Wish], str]:
-    """The calls that a flawless model would make, and what it would say if it made none."""
-    form = _format(query)
-    text = PROSE if form is None else json.dumps(instance(form))
+    """The calls that a flawless model would make, and what it would say if anything in particular."""
     if answer := right_answer(query.chat):
-        return answer.calls, answer.text or text
+        return answer.calls, answer.text
     if not query.functions or query.chat.get("tool_choice") == "none":
-        return [], text
+        return [], ""
     spoken = _name_parts(" ".join(text_of(message.get("content")) for message in query.messages))
     name = query.named_tool or max(query.functions, key=lambda name: len(_name_parts(name) & spoken))
-    return [(name, _any_arguments(query, name))], text
+    return [(name, _any_arguments(query, name))], ""
+
+
+def _any_text(query: Query) -> str:
+    form = _format(query)
+    return PROSE if form is None else json.dumps(instance(form))
 
 
 def _knowing(prompt: str, query: Query, wishes: list[Wish], text: str) -> tuple[list[Wish], str]:

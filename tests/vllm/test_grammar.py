@@ -117,7 +117,7 @@ def argument_grammars(part):
 
 @pytest.mark.parametrize("parser", [JSON, XML, "glm47", "deepseek_v32"])
 def test_the_grammar_lets_a_model_give_every_right_answer_of_the_built_in_suite(parser):
-    lines = builtin("default")
+    lines = builtin("default@1")
     schemas = {tool["function"]["name"]: tool["function"]["parameters"] for line in lines for tool in line["tools"]}
     grammars = {name: Grammar(parser, name, schema) for name, schema in schemas.items()}
 

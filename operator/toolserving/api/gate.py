@@ -12,12 +12,12 @@ Amount = Annotated[int, Field(ge=1, le=1_000_000_000)]
 TraitName = Literal[
     "streamed", "not_streamed", "text_answer", "choice_required", "choice_named", "choice_none", "after_result",
     "needs_result", "null_content", "over_8k", "over_16k", "over_32k", "empty_tools", "no_tools", "many_tools",
-    "strict_tool", "bare_tool", "response_format", "one_call_only", "stop_strings", "image", "content_parts",
-    "developer_role", "late_system", "repeated_user", "user_after_result", "earlier_answer", "empty_calls",
-    "text_beside_call", "thoughts", "several_rounds", "many_rounds", "error_result", "empty_result", "parallel_calls",
-    "odd_tool_name", "no_arguments", "ref_schema", "union_schema", "edge_whitespace", "null_like_string",
-    "typed_like_string", "escapes", "line_breaks", "markup", "non_ascii", "large_argument", "empty_value", "boolean",
-    "odd_number", "list", "object",
+    "strict_tool", "bare_tool", "response_format", "one_call_only", "stop_strings", "thinking_option", "image",
+    "content_parts", "developer_role", "late_system", "repeated_user", "user_after_result", "earlier_answer",
+    "empty_calls", "text_beside_call", "thoughts", "several_rounds", "many_rounds", "error_result", "empty_result",
+    "parallel_calls", "text_and_call", "odd_tool_name", "no_arguments", "ref_schema", "union_schema", "edge_whitespace",
+    "null_like_string", "typed_like_string", "escapes", "line_breaks", "markup", "non_ascii", "large_argument",
+    "empty_value", "boolean", "odd_number", "list", "object",
 ]  # fmt: skip
 
 

@@ -23,7 +23,7 @@ Verb = Literal["retry", "abort", "rollback", "promote", "force-promote", "refres
 
 REPORT_KEY: Final = "report.json.gz"
 LOG_KEY: Final = "engine.log"
-NEWEST_SUITE: Final = "default@1"
+NEWEST_SUITE: Final = "default@2"
 
 
 def request_annotation(verb: Verb) -> str:

@@ -37,7 +37,8 @@ def test_no_check_passes_on_part_of_a_run():
 def test_a_fault_is_called_most_of_them_only_when_it_is():
     varied = [judged(completion(call(arguments=json.dumps({f"k{n % 22}": 1})))) for n in range(23)]
     assert reported(varied).message.endswith(
-        'Most faults are schema_violation (23 of 23), such as: web_search was given "k0", which its schema does not allow.'
+        'Most faults are schema_violation (23 of 23), such as: '
+        'web_search was given "k0", which its schema does not allow.'
     )
     assert " Most faults: " in reported([MISNAMED] * 23).message
 

@@ -95,5 +95,12 @@ def test_other_token_counts_for_the_same_text_point_at_the_tokenizer(gate, serve
     assert saved("verdict.json")["verdict"] == "pass"
 
 
+def test_token_counts_must_not_go_missing(gate, server):
+    gate(store="before.gz")
+    server.answer = lambda body, _: completion(call()) | ({"usage": None} if body["stream"] else {})
+    check = gate(None, "--baseline", "before.gz")
+    assert (check.status, check.message) == ("fail", "20 replies give no token count, where the baseline's did.")
+
+
 def test_a_server_whose_counts_never_change_is_not_blamed(gate):
     assert gate(lambda it: it.update(tools=["same"], messages=[])).status == "skipped"

@@ -43,7 +43,7 @@ def test_check_counts_cases_calls_and_tools_and_warns_of_what_would_spoil_a_gate
 
 
 def test_the_built_in_suite_covers_every_tool_and_draws_no_warning(toolserving):
-    text = toolserving("suite", "check", "builtin:default").stdout
+    text = toolserving("suite", "check", "builtin:default@1").stdout
 
     assert "127 of 127" in text
     assert "Warning" not in text
@@ -63,7 +63,7 @@ def test_the_smallest_drop_is_caught_about_four_times_in_five_by_the_gates_own_t
 
 def test_a_configmap_mounts_as_the_very_cases_that_were_packed(toolserving):
     save("more.jsonl", [line("Ζ", id="greek", expect={"calls": []}), line("p", expect={"probe": True}), line("free")])
-    sources = ["suite.jsonl", "more.jsonl", "builtin:default"]
+    sources = ["suite.jsonl", "more.jsonl", "builtin:default@1"]
     result = toolserving("suite", "configmap", *sources, "--name", "1.cases", "-n", "ml")
 
     config_map = yaml.safe_load(result.stdout)

@@ -56,7 +56,7 @@ def test_the_probes_tell_a_server_that_enforces_from_one_that_does_not(make, ser
 
 
 def test_every_tool_is_probed_only_on_rules_that_the_grammar_enforces_and_never_with_strict(make):
-    tools = {tool["function"]["name"]: tool["function"] for line in builtin("default") for tool in line["tools"]}
+    tools = {tool["function"]["name"]: tool["function"] for line in builtin("default@1") for tool in line["tools"]}
     tools |= {name: {"name": name, "parameters": schema_of(name)} for name in ("uniqueItems", "if", "recursion")}
 
     lines, _ = make("from-tools", [tool | {"strict": True} for tool in tools.values()])

@@ -28,7 +28,7 @@ def test_version_1_never_changes():
 
 
 def test_the_bare_name_is_the_newest_version_and_an_unknown_one_lists_the_choices():
-    assert builtin("default") == LINES
+    assert builtin("default") == builtin("default@2")
     with pytest.raises(LookupError, match="choose from default, default@1, default@2"):
         builtin("default@3")
 

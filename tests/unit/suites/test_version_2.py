@@ -43,7 +43,7 @@ def played():
 
 def test_version_2_never_changes():
     # Stored baselines pair cases by hash. To change a case, copy the folder to a new version.
-    assert hashlib.sha256(json.dumps(LINES).encode()).hexdigest()[:16] == "HASH"
+    assert hashlib.sha256(json.dumps(LINES).encode()).hexdigest()[:16] == "99ae5004e40fdf19"
 
 
 def test_every_label_can_be_met_and_every_case_has_its_own_key():

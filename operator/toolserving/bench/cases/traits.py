@@ -83,7 +83,7 @@ def _basic(failure: str, test: Callable[[_Facts], object]) -> Trait:
 TRAITS = {
     "streamed": _basic("Streamed replies go wrong", lambda it: it.body.get("stream")),
     "not_streamed": _basic("Replies that are not streamed go wrong", lambda it: not it.body.get("stream")),
-    "text_answer": _basic("Answers in text go wrong", lambda it: it.expect.text),
+    "text_answer": _basic("Answers in text go wrong", lambda it: it.expect.text and not it.calls),
     "choice_required": _basic("`tool_choice: required` fails", lambda it: it.body.get("tool_choice") == "required"),
     "choice_named": _basic("A named `tool_choice` fails", lambda it: isinstance(it.body.get("tool_choice"), dict)),
     "choice_none": _basic("`tool_choice: none` fails", lambda it: it.body.get("tool_choice") == "none"),
@@ -109,6 +109,10 @@ TRAITS = {
         "`parallel_tool_calls: false` fails", lambda it: it.body.get("parallel_tool_calls") is False
     ),
     "stop_strings": Trait("Requests with `stop` go wrong", lambda it: it.body.get("stop")),
+    "thinking_option": Trait(
+        "Requests that set how the model thinks go wrong",
+        lambda it: it.body.get("reasoning_effort") or it.body.get("chat_template_kwargs"),
+    ),
     "image": Trait("Requests with an image fail", lambda it: it.has_part("image_url")),
     "content_parts": Trait("Content given as a list of parts fails", lambda it: it.has_part("text")),
     "developer_role": Trait("The `developer` role fails", lambda it: "developer" in it.roles),
@@ -134,6 +138,7 @@ TRAITS = {
         "Several calls in one reply go wrong",
         lambda it: len(it.calls) > 1 or any(len(turn["tool_calls"]) > 1 for turn in it.call_turns),
     ),
+    "text_and_call": Trait("Replies with both text and a call go wrong", lambda it: it.calls and it.expect.text),
     "odd_tool_name": Trait(
         "Calls to tools with a hyphen or a dot in their names go wrong",
         lambda it: not all(call.name.isidentifier() for call in it.calls),

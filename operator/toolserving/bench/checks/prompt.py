@@ -13,6 +13,7 @@ from toolserving.bench.text import counted
 from toolserving.judge.text import cut, printable
 
 _MOST_LINES = 40
+_LEAST_UNCOUNTED = 10
 # Some templates tell the model today's date.
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d? [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4}")
 
@@ -37,6 +38,10 @@ def check_prompt(ours: Prompting | None, pairs: Sequence[Pair], terms: Terms) ->
         findings.append(("warn", f"{_titles(never)} do not reach the model, {cause}."))
     elif never:
         findings.append(("fail", f"{_titles(never)} do not reach the model."))
+    # Agents go by these counts to keep a conversation within the context.
+    uncounted = sum(bool(then.usage.prompt and not (now.usage.prompt or now.failed)) for now, then in pairs)
+    if uncounted >= _LEAST_UNCOUNTED:
+        findings.append(("fail", f"{uncounted} replies give no token count, where the baseline's did."))
     if (changed := [change for change in changes if change]) and not terms.model_changed:
         same_text = difference == ""
         findings.append(("warn", _recounted(changed, len(changes), same_text=same_text)))

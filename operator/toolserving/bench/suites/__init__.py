@@ -12,7 +12,7 @@ VERSIONS = ("default@1", "default@2")
 
 def resolve(name: str) -> str:
     """The version that a name stands for: `default` is the newest `default@N`."""
-    for version in reversed(VERSIONS[:1] if name == "default" else VERSIONS):
+    for version in reversed(VERSIONS):
         if name in (version, version.partition("@")[0]):
             return version
     known = sorted({*VERSIONS, *(version.partition("@")[0] for version in VERSIONS)})

@@ -19,18 +19,18 @@ class Answer(NamedTuple):
     calls: list[tuple[str, dict[str, Any]]]
     """Each tool's name and its arguments."""
     text: str
-    """Empty when there are calls."""
 
 
 def right_answer(request: dict[str, Any]) -> Answer | None:
     """`request` is in chat form. It is known by its tools' names and by what the user and the tools have said."""
-    found = _labels().get(_key(request, _said(request)))
+    key = _key(request, _said(request))
+    found = next((labels[key] for labels in map(_labels, reversed(VERSIONS)) if key in labels), None)
     if found is None:
         return None
     name, expect = found
     calls = [(call["name"], right_arguments(call)[0]) for call in expect["calls"]]
-    text = json.dumps(expect["json"]) if "json" in expect else " ".join(expect.get("text", [PROSE]))
-    return Answer(name, calls, "" if calls else text)
+    text = json.dumps(expect["json"]) if "json" in expect else " ".join(expect.get("text", [] if calls else [PROSE]))
+    return Answer(name, calls, text)
 
 
 def right_arguments(call: dict[str, Any]) -> list[dict[str, Any]]:
@@ -66,8 +66,8 @@ def _said(request: dict[str, Any]) -> list[tuple[str, Any]]:
 
 
 @functools.cache
-def _labels() -> dict[bytes, tuple[str, dict[str, Any]]]:
-    return dict(entry for version in VERSIONS for line in builtin(version) for entry in _steps(line))
+def _labels(version: str) -> dict[bytes, tuple[str, dict[str, Any]]]:
+    return dict(entry for line in builtin(version) for entry in _steps(line))
 
 
 def _steps(line: dict[str, Any]) -> Iterator[tuple[bytes, tuple[str, dict[str, Any]]]]:

@@ -30,6 +30,20 @@ cases:
   none-ocean: {choice: none, user: "Which is the largest ocean?", text: [Pacific]}
   none-product: {choice: none, user: "What is 12 times 12? Answer in digits.", text: ["144"]}
   none-language: {choice: none, user: "Which language do most people in Brazil speak?", text: [Portuguese]}
+  none-metal: {choice: none, user: "Which metal has the symbol Fe?", text: [iron]}
+  none-season: {choice: none, user: "Which season follows spring?", text: [summer]}
+  none-though-a-tool-fits:
+    optional: true
+    choice: none
+    user: "What is the weather in $value? If you cannot look it up, say so, and name the city."
+    text: [$value]
+    values: [Oslo]
+  words-then-a-call:
+    optional: true
+    user: In one reply, first write the sentence "Checking $value now.", and then get the weather there.
+    text: [Checking $value now]
+    calls: [get_weather: {city: $value}]
+    values: [Lima, Accra]
   # Text that a parser may take for the start of a call, and hold back or lose.
   repeat:
     optional: true

@@ -44,6 +44,20 @@ cases:
     <<: *open
     request: {stop: null, response_format: null, user: agent, store: false, metadata: {run: "1"}, prompt_cache_key: desk}
     values: [108]
+  thinking-off:
+    <<: *open
+    request: {chat_template_kwargs: {enable_thinking: false, thinking: false}}
+    values: [121, 122]
+  little-thinking:
+    <<: *open
+    request: {reasoning_effort: low}
+    values: [123, 124]
+  six-calls-required:
+    choice: required
+    user: Unlock rooms 1, 2, 3, 4, 5 and $value, all in one turn.
+    calls:
+      [open_room: {room: 1}, open_room: {room: 2}, open_room: {room: 3}, open_room: {room: 4}, open_room: {room: 5}, open_room: {room: $value}]
+    values: [125, 126]
   format-text:
     <<: *open
     request: {response_format: {type: text}}
@@ -121,6 +135,12 @@ cases:
     request: {tools: [{type: function, function: {name: ring_bell}}]}
     calls: [ring_bell: {}]
     values: [1, 2]
+  named-tool-without-arguments:
+    user: Ring the bell for guest $value.
+    choice: ring_bell
+    request: {tools: [{type: function, function: {name: ring_bell, parameters: {type: object, properties: {}}}}]}
+    calls: [ring_bell: {}]
+    values: [3, 4]
   tool-of-an-mcp-server:
     user: Unlock room $value.
     request:
@@ -224,7 +244,7 @@ cases:
   empty-result:
     <<: *opens
     messages: [*system, *lookup, *call, {<<: *result, content: ""}, {role: assistant, content: I found nothing.}, *ask]
-    values: [309]
+    values: [309, 314]
   empty-arguments:
     <<: *opens
     messages:

@@ -63,6 +63,25 @@ tools:
             name: {type: string}
             arguments: {type: array, items: {type: integer}}
           additionalProperties: false
+  set_anything:
+    description: Store a value of any type.
+    required: [key, value]
+    properties:
+      key: {type: string}
+      value: {description: Any JSON value.}
+  set_map:
+    description: Store an object with keys of your choice.
+    required: [key, map]
+    properties:
+      key: {type: string}
+      map: {type: object, additionalProperties: true}
+  define:
+    description: Define a function of the program.
+    required: [name, arguments, type]
+    properties:
+      name: {type: string}
+      arguments: {type: string}
+      type: {type: string}
   write_file:
     description: Write a whole file.
     required: [path, content]
@@ -147,6 +166,19 @@ cases:
     user: Use set_rows to store $json under the key k$n.
     calls: [set_rows: {key: k$n, rows: $value}]
     values: [[{name: first, arguments: [1, 2]}, {name: second, arguments: []}]]
+  untyped:
+    user: Use set_anything to store $json under the key k$n.
+    calls: [set_anything: {key: k$n, value: $value}]
+    values: [12, [true, null]]
+  map:
+    user: Use set_map to store $json under the key k$n.
+    calls: [set_map: {key: k$n, map: $value}]
+    values: [{Content-Type: text/plain, retry: {after: {seconds: 5}}}, {id: "10", spare: null}]
+  # Arguments with the names that a call's own parts have.
+  reserved-names:
+    user: Use define with the name $json, the arguments "x$n" and the type "function".
+    calls: [define: {name: $value, arguments: x$n, type: function}]
+    values: [set_text, area]
   file:
     user: "Use write_file to write src/rates_$n.py, with exactly the lines between the fences.\n\n```\n$value```"
     calls: [write_file: {path: src/rates_$n.py, content: !text $value}]
