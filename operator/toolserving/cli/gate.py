@@ -1,6 +1,5 @@
 """`toolserving gate`: what a gate Job runs. However it ends, it leaves a verdict."""
 
-import base64
 import dataclasses
 import itertools
 import os
@@ -23,6 +22,7 @@ from toolserving.bench.run.runner import Plan
 from toolserving.bench.text import one_line
 from toolserving.cli import BadInput
 from toolserving.cli import _benchmark as shared
+from toolserving.verdict import report_line
 
 _TERMINATION_LOG = "/dev/termination-log"
 _PATH = click.Path(path_type=Path, readable=False)
@@ -141,5 +141,5 @@ def _conclude(report: Report, verdict_file: Path, exit_code: int | None) -> NoRe
         click.echo(f"The verdict could not be written to {verdict_file}: {error.strerror}. See --verdict-file.")
         exit_code = BadInput.exit_code
     click.echo(plain.render(report))
-    click.echo(f"toolserving-report: {base64.b64encode(packed).decode()}")
+    click.echo(report_line(packed))
     raise SystemExit(exit_code or shared.EXIT_CODES[report.run.assessment.verdict])

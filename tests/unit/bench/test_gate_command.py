@@ -54,6 +54,7 @@ def test_a_good_server_passes(gate):
         "validCalls": 40,
         "failures": [],
         "warnings": [],
+        "waivers": [],
         "scores": {"enforcement": 1, "schema": 1, "integrity": 1, "trigger": 1, "correctness": 1},
     }
 

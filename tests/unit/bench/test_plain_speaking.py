@@ -6,9 +6,10 @@ import random
 from msgspec.structs import replace
 
 from tests.unit.bench.shapes import WANTS_SEARCH, call, completion, judged
+from toolserving.bench.checks.apis import check_api
 from toolserving.bench.checks.baseline import Baseline
 from toolserving.bench.checks.terms import Terms
-from toolserving.bench.checks.verdict import assess, without_verdict
+from toolserving.bench.checks.verdict import assess, with_checks, without_verdict
 from toolserving.bench.report import plain, stored
 from toolserving.bench.report.model import Run, build_report
 from toolserving.judge.reply import failed
@@ -37,7 +38,7 @@ def test_no_check_passes_on_part_of_a_run():
 def test_a_fault_is_called_most_of_them_only_when_it_is():
     varied = [judged(completion(call(arguments=json.dumps({f"k{n % 22}": 1})))) for n in range(23)]
     assert reported(varied).message.endswith(
-        'Most faults are schema_violation (23 of 23), such as: '
+        "Most faults are schema_violation (23 of 23), such as: "
         'web_search was given "k0", which its schema does not allow.'
     )
     assert " Most faults: " in reported([MISNAMED] * 23).message
@@ -76,3 +77,14 @@ def test_a_waived_floor_is_in_the_verdicts_message():
     report = reported(outcomes, Terms(baseline=Baseline("the baseline", outcomes)))
     assert report.run.assessment.verdict == "pass"
     assert "Wanted calls made 50% (100 of 200 cases), floor 70%; the baseline misses that floor too" in report.message
+    waivers = json.loads(stored.verdict_message(report, stored.pack(report)))["waivers"]
+    assert [line.partition(":")[0] for line in waivers] == ["trigger"]
+
+
+def test_so_is_one_that_is_waived_on_a_second_api():
+    declined = judged(completion(content="No."), expect=WANTS_SEARCH)
+    outcomes = [replace(one, api="messages") for one in keyed([RIGHT, declined] * 50)]
+    terms = Terms(baseline=Baseline("the baseline", outcomes), apis=("chat", "messages"))
+    whole = with_checks(assess([RIGHT] * 100, Terms()), {"messages": check_api("messages", outcomes, {}, terms)})
+    assert (whole.verdict, len(whole.waivers)) == ("pass", 1)
+    assert "the baseline misses that floor too" in whole.reason

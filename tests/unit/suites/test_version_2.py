@@ -12,13 +12,17 @@ from tests.unit.bench.shapes import call, completion, saved
 from toolserving.bench.cases.case import parse_line
 from toolserving.bench.cases.traits import TRAITS
 from toolserving.bench.judge.judgement import judge
+from toolserving.bench.judge.outcome import Outcome
+from toolserving.bench.run.confirming import Resends
 from toolserving.bench.run.episodes import next_request
 from toolserving.bench.suites import builtin
 from toolserving.bench.suites.answers import right_answer
 from toolserving.bench.wire.request import Sampling
 from toolserving.judge.apis import APIS
+from toolserving.judge.reply import Usage
 
-LINES = builtin("default@2")
+ALL_LINES = builtin("default@2")
+LINES = [line for line in ALL_LINES if "api" not in line]
 
 
 def perfect(body, request=None):
@@ -43,12 +47,18 @@ def played():
 
 def test_version_2_never_changes():
     # Stored baselines pair cases by hash. To change a case, copy the folder to a new version.
-    assert hashlib.sha256(json.dumps(LINES).encode()).hexdigest()[:16] == "99ae5004e40fdf19"
+    assert hashlib.sha256(json.dumps(ALL_LINES).encode()).hexdigest()[:16] == "1aafbc16c5fe55b0"
 
 
 def test_every_label_can_be_met_and_every_case_has_its_own_key():
     assert [outcome.name for _, outcome in played() if not outcome.is_right] == []
     assert len({outcome.key for _, outcome in played()}) == len({one.name for _, one in played()}) == len(played())
+
+
+def test_the_lines_in_other_apis_forms_have_right_answers_too():
+    cases = [parse_line(line)[0] for line in ALL_LINES if "api" in line]
+    assert {case.api for case in cases} == {"responses", "messages"}
+    assert all(right_answer(case.body).calls[0][0] == case.expect.calls[0].name for case in cases)
 
 
 @pytest.mark.parametrize("trait", TRAITS)
@@ -76,7 +86,14 @@ def test_the_longest_episode_has_thirty_steps_and_each_later_step_needs_a_result
 def test_it_leaves_room_in_a_gates_budget_even_with_no_prefix_cache():
     tokens = sum(len(json.dumps(body, ensure_ascii=False)) for body, _ in played()) / 4
     assert len(played()) <= 850
-    assert tokens <= 1_600_000
+    assert tokens <= 1_400_000
+
+
+def test_sending_lost_cases_again_stays_within_the_rest_of_that_budget():
+    short, long = (Outcome("", builtin=True, usage=Usage(prompt=tokens)) for tokens in (100, 60_000))
+    for lost, most in ((short, 157), (long, 4)):
+        resends = Resends()
+        assert sum(resends.allow(lost, 1100) for _ in range(500)) == most
 
 
 def test_cheap_cases_come_first_and_long_prompts_go_beside_short_ones():
@@ -94,6 +111,6 @@ def test_prompts_that_do_not_fit_the_context_are_skipped_and_counted(toolserving
 
     server.answer = answer
     result = toolserving("bench", "builtin:default@2", "--base-url", server.url, "--model", "m")
-    assert (result.exit_code, saved("summary.json")["skipped"]) == (0, {"context": 8})
+    assert (result.exit_code, saved("summary.json")["skipped"]) == (0, {"context": 8, "no_such_api": 20})
     assert "8 too long for the server's context" in result.stdout
     assert len(Path("results.jsonl").read_text().split("\n")) - 1 == len(played()) - 8

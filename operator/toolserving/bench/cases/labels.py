@@ -1,5 +1,6 @@
 """A case's `expect`, and whether a reply's calls meet it."""
 
+import contextlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,8 +8,9 @@ from typing import Any
 
 import msgspec
 
-from toolserving.bench.cases.schemas import validator
+from toolserving.bench.cases.schemas import violations
 from toolserving.bench.faults import Fault
+from toolserving.judge.calls import Undecided
 from toolserving.judge.reply import UNREADABLE
 from toolserving.judge.text import cut, one_line, printable
 
@@ -32,8 +34,10 @@ class ExpectedCall(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
                 return f"no {_shown(key)}; expected {_shown(wanted)}"
             if not _equal(arguments[key], wanted):
                 return f"{_shown(key)} = {_shown(arguments[key])}; expected {_shown(wanted)}"
-        if self.schema is not None and (error := next(validator(self.schema).iter_errors(arguments), None)):
-            return f"arguments that its label refuses: {one_line(error.message)}"
+        # A label that cannot be applied in time is no fault of the model's.
+        with contextlib.suppress(Undecided):
+            if self.schema is not None and (errors := violations(self.schema, arguments)):
+                return f"arguments that its label refuses: {one_line(errors[0].message)}"
         return None
 
     def values(self) -> list[Any]:

@@ -48,7 +48,8 @@ def check_api(api: Api, outcomes: Sequence[Outcome], enforcement: Mapping[str, C
     message = f"On /v1{APIS[api].path}, {right} of {counted(len(cases), 'case')} went right."
     status: Status = next((status for status in _RANK if any(finding.status == status for finding in findings)), "pass")
     said = [finding.message for finding in findings if finding.status == status]
-    return Check(status, " ".join([message, *said]), right / len(cases) if cases else None, right, len(cases))
+    score, waived = right / len(cases) if cases else None, any(finding.waived for finding in findings)
+    return Check(status, " ".join([message, *said]), score, right, len(cases), waived=waived)
 
 
 def _judged(cases: Sequence[Outcome], terms: Terms, required: bool) -> Iterator[Check]:
@@ -56,6 +57,8 @@ def _judged(cases: Sequence[Outcome], terms: Terms, required: bool) -> Iterator[
     limits = replace(terms.thresholds, min_calls=0, significance=terms.thresholds.significance / 4)
     found = assess(cases, dataclasses.replace(terms, thresholds=limits))
     if found.verdict == "pass":
+        if required:
+            yield from (check for check in found.checks.values() if check.waived)
         return
     if required:
         yield Check(found.verdict, found.reason + _commonest(cases))

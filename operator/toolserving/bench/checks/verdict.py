@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 import msgspec
 
@@ -17,8 +16,8 @@ from toolserving.bench.checks.terms import Check, Status, Terms
 from toolserving.bench.checks.traits import check_traits, is_lost
 from toolserving.bench.judge.outcome import Outcome, Prompting
 from toolserving.bench.text import counted, percent
+from toolserving.verdict import Verdict
 
-Verdict = Literal["pass", "fail", "inconclusive"]
 Paired = dict[str, list[Pair]]
 """By the baseline's title, with the main baseline first."""
 
@@ -85,6 +84,8 @@ def with_checks(assessment: Assessment, more: dict[str, Check]) -> Assessment:
             assessment = msgspec.structs.replace(assessment, verdict="fail", reason=check.message, decided_by=name)
         elif check.status == "inconclusive" and assessment.verdict == "pass":
             assessment = msgspec.structs.replace(assessment, verdict="inconclusive", reason=check.message)
+        elif check.waived and assessment.verdict == "pass":
+            assessment = msgspec.structs.replace(assessment, reason=f"{assessment.reason} {check.message}")
     return assessment
 
 

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.report.model import FORMAT, Report, Run
 from toolserving.bench.text import cut, one_line
 from toolserving.bench.wire.reply import Usage
+from toolserving.verdict import VerdictMessage
 
 REPORT_SIZE = 512 * 1024
 VERDICT_SIZE = 4096
@@ -68,22 +68,25 @@ def parse_stored(document: Document) -> Report:
 def verdict_message(report: Report, packed: bytes) -> bytes:
     # Packing may have added a warning.
     report = replace(report, run=msgspec.json.decode(gzip.decompress(packed), type=_Head).run)
-    messages = (msgspec.json.encode(_verdict(report, packed, length)) for length in (600, 300, 150, 30))
+    messages = (msgspec.json.encode(_verdict(report, packed, length)) for length in (600, 300, 150, 30, 10))
     return next(message for message in messages if len(message) <= VERDICT_SIZE)
 
 
-def _verdict(report: Report, packed: bytes, length: int) -> dict[str, Any]:
+def _verdict(report: Report, packed: bytes, length: int) -> VerdictMessage:
     assessment, figures = report.run.assessment, report.figures
-    return {
-        "format": FORMAT,
-        "verdict": assessment.verdict,
-        "message": one_line(report.message, length),
-        "schemaAccuracy": figures.valid_calls / figures.calls if figures.calls else None,
-        "calls": figures.calls,
-        "validCalls": figures.valid_calls,
-        "failures": [cut(line, length) for line in assessment.lines("fail")] if assessment.verdict == "fail" else [],
-        "warnings": [cut(line, length) for line in (assessment.warnings + assessment.lines("warn"))[:10]],
-        "scores": {name: check.score for name, check in assessment.checks.items() if check.score is not None},
-        "suiteDigest": report.run.suite_digest,
-        "reportSha256": hashlib.sha256(packed).hexdigest(),
-    }
+    # The check that decided comes first.
+    failures = sorted(assessment.lines("fail"), key=lambda line: not line.startswith(f"{assessment.decided_by}:"))
+    return VerdictMessage(
+        format=1,
+        verdict=assessment.verdict,
+        message=one_line(report.message, length),
+        schema_accuracy=figures.valid_calls / figures.calls if figures.calls else None,
+        calls=figures.calls,
+        valid_calls=figures.valid_calls,
+        failures=[cut(line, length) for line in failures] if assessment.verdict == "fail" else [],
+        warnings=[cut(line, length) for line in (assessment.warnings + assessment.lines("warn"))[:10]],
+        waivers=[cut(line, length) for line in assessment.waivers],
+        scores={name: check.score for name, check in assessment.checks.items() if check.score is not None},
+        suite_digest=report.run.suite_digest,
+        report_sha256=hashlib.sha256(packed).hexdigest(),
+    )

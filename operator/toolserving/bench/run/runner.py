@@ -37,6 +37,7 @@ from toolserving.bench.report.model import (
     Run,
     build_report,
 )
+from toolserving.bench.run.confirming import Resends, goes_wrong_again
 from toolserving.bench.run.episodes import next_request
 from toolserving.bench.run.probing import probe_prompt, send_probes, ways_to_send
 from toolserving.bench.run.repair import repair
@@ -53,8 +54,6 @@ from toolserving.judge.reply import Reply
 
 # vLLM's and OpenAI's words for a prompt that, with its token limit, does not fit.
 _TOO_LONG = re.compile(r"maximum context length|maximum model length|max_model_len|context window", re.IGNORECASE)
-_TIMES_AGAIN = 2
-_LEAST_RESENDS = 200
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class Runner:
     _spent: Spent = field(default_factory=Spent)
     _early_stop: EarlyStop | None = None
     _turns: Iterator[int] = field(default_factory=itertools.count)
-    _resends: int = 0
+    _resends: Resends = field(default_factory=Resends)
 
     def run(self, warnings: Iterable[str] = ()) -> Report:
         """A run that is halted gives an inconclusive report of what it had. Raises InputError."""
@@ -265,8 +264,8 @@ class Runner:
             outcome = replace(outcome, repair=await repair(client, case, request, reply, self.plan.repair))
         try:
             self._take(place, turn, outcome)
-            if is_lost(outcome, self.terms) and self._resends < max(_LEAST_RESENDS, len(self.suite) // 4):
-                confirmed = await self._goes_wrong_again(client, case, request)
+            if is_lost(outcome, self.terms) and self._resends.allow(outcome, len(self.suite)):
+                confirmed = await goes_wrong_again(client, case, request, self.terms)
                 self.outcomes[place] = outcome = replace(outcome, confirmed=confirmed)
                 if confirmed and self._early_stop:
                     self._stop_if(self._early_stop.observe_loss(self.outcomes.values()))
@@ -284,17 +283,3 @@ class Runner:
     def _stop_if(self, failed: str | None) -> None:
         if failed and not self._is_whole:
             raise _Failed(failed)
-
-    async def _goes_wrong_again(self, client: Client, case: Case, request: Request) -> bool | None:
-        """None if the server gave no answer."""
-        self._resends += _TIMES_AGAIN
-        for time_again in range(1, _TIMES_AGAIN + 1):
-            # With the same seed, bad luck in sampling would come again too.
-            seed = (request.body | request.extra_body).get("seed")
-            reseeded = {"seed": seed + time_again} if isinstance(seed, int) else {}
-            again = replace(request, extra_body=request.extra_body | reseeded)
-            outcome = judge(case, again, await client.send(again), reasoning_apart=self.terms.reasoning_apart)
-            if outcome.is_right or not outcome.answered:
-                self._resends -= _TIMES_AGAIN - time_again
-                return False if outcome.answered else None
-        return True

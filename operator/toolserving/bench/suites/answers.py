@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from toolserving.bench.suites import VERSIONS, builtin
+from toolserving.bench.wire import forms
 from toolserving.judge.reply import text_of
 
 PROSE = "That needs no tool, so here is the answer in plain words."
@@ -22,7 +23,7 @@ class Answer(NamedTuple):
 
 
 def right_answer(request: dict[str, Any]) -> Answer | None:
-    """`request` is in chat form. It is known by its tools' names and by what the user and the tools have said."""
+    """`request` is in chat form. It is known by its first tool, and by what the user and the tools have said."""
     key = _key(request, _said(request))
     found = next((labels[key] for labels in map(_labels, reversed(VERSIONS)) if key in labels), None)
     if found is None:
@@ -54,7 +55,7 @@ def _accepted(label: dict[str, Any]) -> list[Any]:
 
 def _key(request: dict[str, Any], said: list[tuple[str, Any]]) -> bytes:
     """Each API joins texts in its own way, and results come in the order of the calls, which is free."""
-    names = [tool["function"]["name"] for tool in request.get("tools") or ()]
+    names = [tool["function"]["name"] for tool in request.get("tools") or ()][:1]
     asked = "".join(text_of(content) for role, content in said if role == "user")
     results = [text_of(content) for role, content in said if role == "tool"]
     bare = ["".join(text.split()) for text in (asked, *results)]
@@ -71,8 +72,9 @@ def _labels(version: str) -> dict[bytes, tuple[str, dict[str, Any]]]:
 
 
 def _steps(line: dict[str, Any]) -> Iterator[tuple[bytes, tuple[str, dict[str, Any]]]]:
-    said = _said(line)
-    yield _key(line, said), (line["id"], line["expect"])
+    request = forms.to_chat(line.get("api", "chat"), line)
+    said = _said(request)
+    yield _key(request, said), (line["id"], line["expect"])
     for number, step in enumerate(line.get("then", ()), 2):
         said += [*(("tool", result) for result in step.get("results", ())), ("user", step.get("user"))]
-        yield _key(line, said), (f"{line['id']}/{number}", step["expect"])
+        yield _key(request, said), (f"{line['id']}/{number}", step["expect"])

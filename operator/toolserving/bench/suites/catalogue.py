@@ -42,12 +42,19 @@ class Catalogue(NamedTuple):
 def read_catalogues(files: Mapping[str, bytes]) -> list[Catalogue]:
     """The lines of each file. Those of one file share their system prompt and their tools."""
     written = {name: yaml.load(text, _Loader) for name, text in files.items()}
+    own = {name: [_tool(*entry) for entry in file.get("tools", {}).items()] for name, file in written.items()}
+    tools = {
+        name: [tool for owner in [*file.get("borrows", ()), name] for tool in own[owner]]
+        for name, file in written.items()
+    }
     catalogues = []
     for name, file in written.items():
-        owners = [*file.get("borrows", ()), name]
-        tools = [_tool(*entry) for owner in owners for entry in written[owner]["tools"].items()]
-        shared = {"system": file["system"], "tools": tools, "optional": file.get("optional", False)}
-        lines = [_line(f"{name}/{key}", shared | case) for key, case in _variants(file["cases"])]
+        lines = []
+        for key, case in _variants(file["cases"]):
+            case_id = f"{name}/{key}"
+            streamed = case.get("stream", draw("stream", case_id) % 3 > 0)
+            request = _native(file, streamed) if "api" in file else _chat(file["system"], tools[name], case, streamed)
+            lines.append(_line(case_id, request, {"optional": file.get("optional", False)} | case))
         catalogues.append(Catalogue(lines, file.get("span", WHOLE_RUN)))
     return catalogues
 
@@ -85,26 +92,31 @@ def _tool(name: str, written: dict[str, Any]) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _line(case_id: str, case: dict[str, Any]) -> dict[str, Any]:
-    messages: list[dict[str, Any]] = [{"role": "system", "content": case["system"]}]
+def _chat(system: str, tools: list[dict[str, Any]], case: dict[str, Any], streamed: bool) -> dict[str, Any]:
+    messages: list[dict[str, Any]] = [{"role": "system", "content": system}]
     for number, turn in enumerate(case.get("history", ())):
         messages += _messages(turn, number)
     if "user" in case:
         messages.append({"role": "user", "content": case["user"]})
-    streamed = case.get("stream", draw("stream", case_id) % 3 > 0)
-    line = {
-        "id": case_id,
+    return {
         "messages": case.get("messages", messages),
-        "tools": case["tools"],
+        "tools": tools,
         "tool_choice": _choice(case.get("choice", "auto")),
         "temperature": 0,
         "seed": SEED,
         "max_tokens": MAX_TOKENS,
         "stream": streamed,
         **({"stream_options": {"include_usage": True}} if streamed else {}),
-        **case.get("request", {}),
-        "expect": _expect(case, case["optional"]),
     }
+
+
+def _native(file: dict[str, Any], streamed: bool) -> dict[str, Any]:
+    limit = "max_output_tokens" if file["api"] == "responses" else "max_tokens"
+    return {"api": file["api"], **file["request"], "temperature": 0, limit: MAX_TOKENS, "stream": streamed}
+
+
+def _line(case_id: str, request: dict[str, Any], case: dict[str, Any]) -> dict[str, Any]:
+    line = {"id": case_id, **request, **case.get("request", {}), "expect": _expect(case, case["optional"])}
     if "then" in case:
         line["then"] = [_step(step, case["optional"]) for step in case["then"]]
         line["send_back"] = case.get("send_back", {})
