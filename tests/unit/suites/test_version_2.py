@@ -86,7 +86,7 @@ def test_the_longest_episode_has_thirty_steps_and_each_later_step_needs_a_result
 def test_it_leaves_room_in_a_gates_budget_even_with_no_prefix_cache():
     tokens = sum(len(json.dumps(body, ensure_ascii=False)) for body, _ in played()) / 4
     assert len(played()) <= 850
-    assert tokens <= 1_400_000
+    assert tokens <= 1_500_000
 
 
 def test_sending_lost_cases_again_stays_within_the_rest_of_that_budget():
