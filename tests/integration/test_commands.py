@@ -12,12 +12,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
 from sandbox.cluster import Cluster
+from sandbox.story.serving import merged
 from sandbox.tools import ROOT, tool
 from tests.waiting import eventually
 from toolserving.api import names
@@ -26,9 +28,11 @@ from toolserving.api.resource import parse
 from toolserving.bench.report.stored import pack
 from toolserving.bench.run.records import read_report
 from toolserving.cli import main
+from toolserving.rollout.gate import gate_for
 from toolserving.rollout.observed import Site
 from toolserving.rollout.render import render
 from toolserving.rollout.revision import Pins, settings_for, target_for
+from toolserving.workloads import workload
 
 AT = "2026-01-02T03:04:05Z"
 DIGEST = "sha256:" + "d" * 64
@@ -172,19 +176,41 @@ def test_a_status_that_is_behind_the_spec_is_not_passed_off_as_current(serving):
     assert "has not seen the latest edit" in serving.run("status", "qwen").stdout
 
 
+def entry(event, hash_, **fields):
+    return {"at": AT, "event": event, "message": f"{event}.", "revision": hash_, "version": "0.32.0"} | fields
+
+
+def test_status_and_history_name_the_change_and_the_check_that_decided(serving):
+    change, check = "--kv-cache-dtype fp8 added", "correctness: Right answers 41%, floor 60%."
+    hold = {"outcome": "Rejected", "reason": "GateFailed", "message": "Rejected it; revision 99990000 keeps serving."}
+    failed = {"change": change, "gate": gate("fail", 1.0, failures=[check]), "hold": hold}
+    rejection = entry("Rejected", "cccc5555", verdict="fail", schemaAccuracy=1.0, check=check, change=change)
+    candidate, earlier = revision("cccc5555", "0.32.0", **failed), revision("eeee6666", "0.32.0", **failed)
+    serving.reports(REJECTED | {"candidate": candidate, "quarantine": [candidate, earlier], "history": [rejection]})
+
+    status = serving.run("status", "qwen").stdout
+    assert re.search(rf"^Candidate .*\nChange +{change}$", status, re.MULTILINE)
+    assert re.search(r"^Gate +fail \S+ ago, by the check correctness$", status, re.MULTILINE)
+    assert f"eeee6666: vLLM 0.32.0 ({change}). Rejected (GateFailed): {check}" in status
+    assert "99990000" not in status and "kubectl toolserving diff qwen" in status
+    history = serving.run("history", "qwen").stdout
+    assert history.splitlines()[1].split()[4:6] == ["-", "correctness"]
+    assert f"Failed: {check} Change: {change}." in history
+
+
 def test_text_in_status_never_drives_the_terminal(serving):
-    entry = {"at": AT, "event": "Forced", "message": HOSTILE, "revision": "aaaa1111", "schemaAccuracy": 0.5}
+    forced = {"at": AT, "event": "Forced", "message": HOSTILE, "revision": "aaaa1111", "schemaAccuracy": 0.5}
     serving.patch(upgrade={"range": "<1"})
     serving.reports(
         REJECTED
         | {"observedGeneration": 2, "warnings": [HOSTILE], "conditions": conditions(HOSTILE, Ready=False)}
-        | {"history": [entry], "upgrade": {"message": HOSTILE, "tried": [{"version": "0.32.0", "reason": HOSTILE}]}}
+        | {"history": [forced], "upgrade": {"message": HOSTILE, "tried": [{"version": "0.32.0", "reason": HOSTILE}]}}
     )
     for args in ["status", "qwen"], ["status"], ["history", "qwen"], ["upgrades", "qwen"], ["upgrades"]:
         text = serving.run(*args).stdout
         assert r"[red]x[/red] \x1b[2J\x1b]0;title\x07 \x9b31m Ready" in text
         assert not re.search("\x1b[^[]|\x1b\\[2J|\x07|\x9b", text)
-    assert json.loads(serving.run("history", "qwen", "-o", "json").stdout)["history"] == [entry]
+    assert json.loads(serving.run("history", "qwen", "-o", "json").stdout)["history"] == [forced]
 
 
 def test_a_watch_prints_each_change_and_outlasts_a_restart_of_the_api_server(serving):
@@ -216,6 +242,36 @@ def test_waiting_ends_with_the_outcome_of_the_current_spec(serving):
             wait.kill()
 
 
+def test_waiting_prints_a_line_for_each_step_and_the_whole_status_once(serving):
+    gating = READY | {"phase": "Gating", "conditions": conditions("Testing.", Ready=False)}
+    serving.reports(gating)
+    with serving.start("status", "qwen", "--wait") as wait:
+        try:
+            assert wait.stdout.readline() == "Gating: Testing.\n"
+            serving.reports(gating | {"runs": 7, "readyReplicas": 1})
+            serving.reports(REJECTED)
+            rest = wait.stdout.read()
+        finally:
+            wait.kill()
+    assert rest.startswith(f"{serving.namespace}/qwen: Rejected\n") and rest.count("Stable") == 1
+
+
+@pytest.mark.parametrize(("verdict", "code"), [("pass", 0), ("fail", 1)])
+def test_verify_can_wait_for_a_verdict_that_is_newer_than_its_request(serving, verdict, code):
+    earlier = entry("Verified", "aaaa1111", verdict="pass")
+    serving.reports(READY | {"history": [earlier]})
+    with serving.start("verify", "qwen", "--wait") as verify:
+        try:
+            key = names.request_annotation("verify")
+            value = eventually(lambda: serving.get()["metadata"].get("annotations", {}).get(key))
+            serving.reports({"requests": {"verify": {"value": value, "accepted": True, "message": "Testing."}}})
+            assert verify.stdout.readline() == "Testing.\n"
+            serving.reports({"history": [earlier, earlier | {"verdict": verdict, "message": "The verdict."}]})
+            assert (verify.stdout.read(), verify.wait(30)) == ("The verdict.\n", code)
+        finally:
+            verify.kill()
+
+
 @pytest.mark.parametrize(
     ("args", "verb", "value"),
     [
@@ -228,6 +284,7 @@ def test_waiting_ends_with_the_outcome_of_the_current_spec(serving):
         (["promote"], "promote", "cccc5555@TOKEN"),
         (["promote", "--force", "--reason", "ok'd by\nme@work"], "force-promote", "cccc5555@TOKEN ok'd by me@work"),
         (["refresh"], "refresh", "@TOKEN"),
+        (["verify"], "verify", "aaaa1111@TOKEN"),
     ],
 )
 def test_a_request_is_an_annotation_and_its_answer_is_printed(serving, args, verb, value):
@@ -311,6 +368,84 @@ def test_report_shows_the_newest_stored_run_or_that_of_a_revision(serving):
     result = serving.run("report", "qwen")
     assert "tool_of_passed" in result.stdout
     assert "cccc5555 (vLLM 0.32.0), from 2026-01-02T03:04:05Z, is no longer stored" in result.stderr
+
+
+def test_after_a_crash_report_shows_the_engines_log_and_never_the_stable_revisions_pass(serving):
+    log = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "log"}}
+    serving.create(stored_report("passed"), log | {"data": {names.LOG_KEY: f"Loading\nValueError: <b>{HOSTILE}"}})
+    stable = revision("aaaa1111", "0.31.0", gate=gate("pass", 1.0, report="passed", at="2026-01-01T00:00:00Z"))
+    hold = {"outcome": "Rejected", "reason": "Crashing", "message": "It crashed.", "report": "log"}
+    serving.reports(READY | {"stable": stable, "candidate": revision("cccc5555", "0.32.0", hold=hold)})
+
+    text = serving.run("report", "qwen").stdout
+    assert text.startswith("FAIL  It crashed.\n\nThe engine's last log lines:\nLoading\nValueError")
+    assert "\x1b" not in text and "<b>" not in serving.run("report", "qwen", "-o", "html").stdout
+    assert json.loads(serving.run("report", "qwen", "-o", "json").stdout)["log"][0] == "Loading"
+    assert "Loading" in ElementTree.fromstring(serving.run("report", "qwen", "-o", "junit").stdout).findtext(
+        "*/failure"
+    )
+    assert "tool_of_passed" in serving.run("report", "qwen", "--revision", "aaaa").stdout
+
+    serving.kubectl("delete", "configmap", "log")
+    assert serving.run("report", "qwen").stdout == "FAIL  It crashed.\n\nNo log of its engine was kept.\n"
+
+
+def stored_revision(serving, template, **changes):
+    """Stores a revision's record as the operator does. Returns the revision, and a file that asks for it."""
+    spec = merged(SPEC | {"toolCalling": {"chatTemplate": {"name": "templates", "key": "t"}}}, changes)
+    source = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "templates"}, "data": {"t": template}}
+    resource = parse(serving.resource | {"spec": spec})
+    target = target_for(
+        resource, settings_for(resource.spec), Pins(DIGEST, COMMIT), lambda _: source, datetime.now(UTC)
+    )
+    objects = [*target.configs.values(), workload.record(resource, target.revision.revision, target.blueprint)]
+    serving.kubectl("apply", "--server-side", "--filename=-", input="".join(map(json.dumps, objects)))
+    return target.revision.as_json(), yaml.safe_dump_all([serving.resource | {"spec": spec}, source])
+
+
+def test_diff_shows_how_two_revisions_differ_and_hides_secrets(serving):
+    assert "no two revisions" in serving.run("diff", "qwen").stderr
+    old, _ = stored_revision(serving, "same\nold", engine={"args": ["--max-model-len", "65536"]})
+    env = [{"name": "AWS_SECRET_ACCESS_KEY", "value": "hunter2"}]
+    new, _ = stored_revision(serving, "same\nnew", engine={"args": ["--max-model-len=131072"], "env": env})
+    serving.reports(READY | {"stable": old, "candidate": new})
+
+    assert serving.run("diff", "qwen").stdout.splitlines()[2:] == [
+        "    @@ -1,2 +1,2 @@",
+        "     same",
+        "    -old",
+        "    +new",
+        "  --max-model-len             65536 → 131072",
+        "  env AWS_SECRET_ACCESS_KEY   (none) → (secret)",
+    ]
+    back = json.loads(serving.run("diff", "qwen", new["revision"][:6], old["revision"], "-o", "json").stdout)
+    assert {"part": "--max-model-len", "before": "131072", "after": "65536"} in back["differences"]
+    assert "is no longer stored" in serving.run("diff", "qwen", "0.29.0").stderr
+    assert serving.run("diff", "qwen", "ffff0").exit_code == serving.run("diff").exit_code == 2
+
+
+def test_diff_of_a_file_says_what_applying_it_would_do_and_changes_nothing(serving, tmp_path):
+    def diff(edit):
+        (tmp_path / "edit.yaml").write_text(edit)
+        return serving.run("diff", "-f", str(tmp_path / "edit.yaml"))
+
+    stable, file = stored_revision(serving, "text")
+    serving.kubectl("apply", "--filename=-", input=file)
+    pins = [{"name": "vllm/vllm-openai:v0.31.0", "value": DIGEST}, {"name": "Qwen/Qwen3-8B@main", "value": COMMIT}]
+    key = gate_for(parse(serving.get()).spec, "default@1", {}.get).key
+    serving.reports({"stable": stable, "pins": pins, "gateKey": key, "builtinSuite": "default@1"})
+    before = serving.get()
+
+    assert diff(file).stdout.endswith("/qwen: nothing. No engine restarts, and nothing is tested again.\n")
+    assert diff(file.replace("replicas: 2", "replicas: 3")).stdout.splitlines()[1:] == ["  replicas   2 → 3"]
+    stricter = diff(file.replace("replicas: 2", "gate: {minCalls: 200}")).stdout
+    assert "qwen: verify." in stricter and stricter.splitlines()[1:] == ["  gate.minCalls   100 → 200"]
+    newer = diff(file.replace("0.31.0", "0.35.0")).stdout
+    assert "qwen: restart." in newer and "vllm/vllm-openai:v0.31.0 → vllm/vllm-openai:v0.35.0" in newer
+    assert "+other" in diff(file.replace("t: text", "t: other")).stdout
+    assert "It does not exist yet" in diff(file.replace("name: qwen", "name: kimi")).stdout
+    assert diff(file.replace("0.31.0", "latest")).exit_code == 2
+    assert serving.get() == before
 
 
 def test_report_takes_a_file_before_a_name_and_the_form_from_the_extension(serving, tmp_path, monkeypatch):
@@ -403,8 +538,7 @@ def test_a_live_deployment_imports_as_its_file_does_and_the_api_server_accepts_t
     assert "written-in-plain-text" not in live.output
     serving.kubectl("create", "--filename=-", input=live.stdout)
     children = render(parse(yaml.safe_load(live.stdout)), {}, Site(gate_image="gate"))
-    (workload,) = (child for child in children if child["kind"] == "Deployment")
-    serving.create(workload)
+    serving.create(*(child for child in children if child["kind"] == "Deployment"))
     assert serving.run("import", "deployment/absent").exit_code == 2
 
 

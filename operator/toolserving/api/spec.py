@@ -105,6 +105,11 @@ class EngineSpec(SpecModel):
     def image_tag(self) -> str:
         return self.tag or f"v{self.version}"
 
+    @property
+    def reference(self) -> str:
+        """The image as the spec names it."""
+        return f"{self.image}:{self.image_tag}" + (f"@{self.digest}" if self.digest else "")
+
 
 class ToolCallingSpec(SpecModel):
     parser: ParserName | None = None

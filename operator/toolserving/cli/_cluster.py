@@ -89,21 +89,17 @@ class Cluster:
         return shlex.join(["kubectl", *words, *given])
 
     def serving(self, name: str) -> Serving:
-        from toolserving.cli._connection import NotFound
+        if found := self.serving_if_any(name):
+            return found
+        raise BadInput(f"There is no ToolServing named {name} in namespace {self.namespace}.")
 
-        try:
-            return Serving.read(self.connection.get(self.path(_API, names.PLURAL, name)))
-        except NotFound:
-            raise BadInput(f"There is no ToolServing named {name} in namespace {self.namespace}.") from None
+    def serving_if_any(self, name: str) -> Serving | None:
+        found = self._get(self.path(_API, names.PLURAL, name))
+        return Serving.read(found) if found else None
 
     def find(self, kind: str, name: str) -> Json | None:
         """An object of a core kind, such as ConfigMap, in the namespace."""
-        from toolserving.cli._connection import NotFound
-
-        try:
-            return self.connection.get(self.path("/api/v1", f"{kind.lower()}s", name))
-        except NotFound:
-            return None
+        return self._get(self.path("/api/v1", f"{kind.lower()}s", name))
 
     def meant_by(self, document: Json) -> Self:
         """As for `kubectl apply`, an object's own namespace comes before the context's, and -n must agree with it."""
@@ -151,6 +147,14 @@ class Cluster:
                     click.echo(f"{error.message} Trying again.", err=True)
                 connected = False
             time.sleep(1)
+
+    def _get(self, path: str) -> Json | None:
+        from toolserving.cli._connection import NotFound
+
+        try:
+            return self.connection.get(path)
+        except NotFound:
+            return None
 
     def _collection(self, everywhere: bool) -> str:
         return f"{_API}/{names.PLURAL}" if everywhere else self.path(_API, names.PLURAL)

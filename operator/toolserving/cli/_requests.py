@@ -12,7 +12,8 @@ import click
 
 from toolserving.api.base import Duration
 from toolserving.api.names import Verb, request_annotation
-from toolserving.cli._cluster import Cluster
+from toolserving.api.status import Verdict
+from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import json_option, kubectl_options, name_argument
 from toolserving.cli._terminal import echo_json, plain, span
 
@@ -22,6 +23,7 @@ class Ask:
     verb: Verb
     target: str = ""
     reason: str = ""
+    awaits_verdict: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,32 @@ def request_command(decide: Callable[..., Ask | Pointless]) -> click.Command:
             accepted, message = _send(cluster, name, ask.verb, value, timeout)
         else:
             value, accepted, message = None, False, ask.why
-        if as_json:
-            echo_json(serving.identity | {"verb": ask.verb, "value": value, "accepted": accepted, "message": message})
-        else:
+        if not as_json:
             click.echo(("Refused: " if accepted is False else "") + plain(message), err=not accepted)
-        raise click.exceptions.Exit(0 if accepted else 1)
+        result = {"verb": ask.verb, "value": value, "accepted": accepted, "message": message}
+        if accepted and isinstance(ask, Ask) and ask.awaits_verdict:
+            result["verdict"], result["message"] = verdict = _await_verdict(cluster, serving, ask.target)
+            if not as_json:
+                click.echo(plain(verdict[1]))
+        if as_json:
+            echo_json(serving.identity | result)
+        raise click.exceptions.Exit(0 if accepted and result.get("verdict", "pass") == "pass" else 1)
 
     return command
+
+
+def _await_verdict(cluster: Cluster, before: Serving, revision: str) -> tuple[Verdict, str]:
+    """That of the first run on the serving revision to end after the request."""
+    for servings in cluster.follow(before.name):
+        if not servings:
+            raise click.ClickException(f"{before.name} was deleted.")
+        status = servings[0].status
+        for entry in status.history:
+            if entry.verdict and entry.revision == revision and entry not in before.status.history:
+                return entry.verdict, entry.message
+        if status.stable and status.stable.revision != revision:
+            break
+    return "inconclusive", f"Another revision took over before {revision} was tested."
 
 
 def _seconds(given: str) -> int:

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 
-from toolserving.api.status import Entry, Revision
+from toolserving.api.status import Entry, Revision, Status
 from toolserving.cli import BadInput
 from toolserving.cli._terminal import plain
+
+
+def known(status: Status) -> list[Revision]:
+    return [found for found in (status.candidate, status.stable, *status.previous, *status.quarantine) if found]
 
 
 def choose(wanted: str, among: Iterable[Revision | Entry | None], role: str) -> str:

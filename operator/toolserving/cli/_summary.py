@@ -32,6 +32,11 @@ def headline(serving: Serving) -> str:
     return ready.message if ready else ""
 
 
+def check_of(failure: str) -> str:
+    """The name of the check, from its line in a gate's failures."""
+    return failure.partition(":")[0]
+
+
 def replicas(serving: Serving) -> str:
     return f"{serving.status.ready_replicas}/{serving.spec['replicas']}"
 
@@ -72,6 +77,8 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
     marks = {"automatic upgrade": revision.automatic, "restored": revision.restored, "approved": revision.approved}
     marked = "".join(f", {mark}" for mark, applies in marks.items() if applies)
     yield title, f"{revision.revision}: vLLM {revision.version}, for {_since(revision.since, now)}{marked}"
+    if revision.change:
+        yield "Change", revision.change
     yield "Image", revision.image
     yield "Model", revision.model + (f" at {revision.model_revision}" if revision.model_revision else "")
     settings = revision.settings
@@ -100,11 +107,16 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
 
 def _run(title: str, record: GateRecord, now: datetime) -> Iterator[Row]:
     accuracy = record.schema_accuracy
-    measured = "" if accuracy is None else f": schema accuracy {percent(accuracy)} of {counted(record.calls, 'call')}"
-    yield title, f"{record.verdict} {_since(record.at, now)} ago{measured}"
-    if record.verdict == "inconclusive":
-        yield "", record.message
-    yield from (("", f"failed: {failure}") for failure in record.failures)
+    measured = "" if accuracy is None else f"schema accuracy {percent(accuracy)} of {counted(record.calls, 'call')}"
+    verdict = f"{record.verdict} {_since(record.at, now)} ago"
+    if record.verdict == "pass":
+        yield title, verdict + (f": {measured}" if measured else "")
+    else:
+        # The accuracy comes last, for it is often not what decided.
+        yield title, verdict + (f", by the check {check_of(record.failures[0])}" if record.failures else "")
+        yield from (("", f"failed: {failure}") for failure in record.failures)
+        yield from [] if record.failures else [("", record.message)]
+        yield from [("", f"measured: {measured}")] if measured else []
     yield from (("", f"warning: {warning}") for warning in record.warnings)
 
 
@@ -119,8 +131,7 @@ def _others(serving: Serving, now: datetime) -> Iterator[Row]:
         yield "Previous", f"{revision.revision}: vLLM {revision.version}{state}"
     for revision in status.quarantine:
         if not status.candidate or revision.revision != status.candidate.revision:
-            why = f". {revision.hold.message}" if revision.hold else ""
-            yield "Set aside", f"{revision.revision}: vLLM {revision.version}{why}"
+            yield "Set aside", f"{revision.revision}: vLLM {revision.version}{_why_held(revision)}"
     if status.upgrade and status.upgrade.message:
         yield "Upgrades", status.upgrade.message
     for verb in get_args(Verb):
@@ -129,13 +140,26 @@ def _others(serving: Serving, now: datetime) -> Iterator[Row]:
             yield "Unanswered", f"{verb} {value}"
 
 
+def _why_held(revision: Revision) -> str:
+    """Not the hold's message, which also tells what was serving at the time."""
+    change = f" ({revision.change})" if revision.change else ""
+    if not revision.hold:
+        return change
+    failures = [failure for run in (revision.verification, revision.gate) if run for failure in run.failures]
+    causes = [*failures, *(crash.message for crash in reversed(revision.crashes or []))]
+    return f"{change}. {revision.hold.outcome} ({revision.hold.reason})" + (f": {causes[0]}" if causes else "")
+
+
 def _next_steps(serving: Serving) -> Iterator[str]:
     status = serving.status
     candidate = status.candidate
     latest = (candidate.inconclusive or candidate.gate) if candidate else status.stable and status.stable.verification
     waiting = status.phase == "AwaitingApproval"
-    if latest and latest.report and (waiting or latest.verdict != "pass"):
+    crashed = candidate and candidate.hold and candidate.hold.report
+    if crashed or (latest and latest.report and (waiting or latest.verdict != "pass")):
         yield "report"
+    if candidate and status.stable and (waiting or candidate.hold):
+        yield "diff"
     if waiting:
         yield from ("promote", "abort")
     elif candidate and candidate.hold:

@@ -20,8 +20,8 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def echo_json(value: object, *, one_line: bool = False) -> None:
-    click.echo(json.dumps(value, indent=None if one_line else 2))
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
 
 
 def span(seconds: float) -> str:

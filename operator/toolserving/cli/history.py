@@ -2,10 +2,14 @@
 
 import click
 
+from toolserving.api.status import Entry
 from toolserving.bench.text import percent
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._options import json_option, kubectl_options, name_argument
+from toolserving.cli._summary import check_of
 from toolserving.cli._terminal import echo_json, moment, table
+
+_TURNING_POINTS = ("Started", "Rejected", "Promoted", "Forced", "RolledBack")
 
 
 @click.command("history")
@@ -21,15 +25,22 @@ def command(cluster: Cluster, name: str, as_json: bool) -> None:
     elif not history:
         click.echo(f"Nothing has happened to {name} yet.", err=True)
     else:
-        rows = [
-            (
-                moment(entry.at),
-                entry.event,
-                entry.revision or "-",
-                entry.version or "-",
-                "-" if entry.schema_accuracy is None else percent(entry.schema_accuracy),
-                entry.message,
-            )
-            for entry in history
-        ]
-        click.echo(table([("TIME", "EVENT", "REVISION", "VERSION", "ACCURACY", "MESSAGE"), *rows]))
+        titles = ("TIME", "EVENT", "REVISION", "VERSION", "ACCURACY", "FAILED", "MESSAGE")
+        click.echo(table([titles, *map(_row, history)]))
+
+
+def _row(entry: Entry) -> list[str]:
+    # Beside a rejection, an accuracy would be taken for its cause.
+    accuracy = entry.schema_accuracy if entry.verdict in (None, "pass") else None
+    change = entry.change if entry.event in _TURNING_POINTS else None
+    told = {"Failed": entry.check, "Change": change}
+    more = [f"{label}: {text.rstrip('.')}." for label, text in told.items() if text and text not in entry.message]
+    return [
+        moment(entry.at),
+        entry.event,
+        entry.revision or "-",
+        entry.version or "-",
+        "-" if accuracy is None else percent(accuracy),
+        check_of(entry.check) if entry.check else "-",
+        " ".join([entry.message, *more]),
+    ]

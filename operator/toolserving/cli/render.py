@@ -4,9 +4,7 @@ from importlib.metadata import version
 
 import click
 
-from toolserving.api import names
-from toolserving.api.base import Json
-from toolserving.cli import BadInput, _documents, _yaml
+from toolserving.cli import BadInput, _resources, _yaml
 
 
 @click.command("render")
@@ -27,19 +25,14 @@ def command(files: tuple[str, ...], gate_image: str | None) -> None:
     from toolserving.rollout.wording import one_line
     from toolserving.workloads.configs import MissingConfig
 
-    documents = [(file, document) for file in files for document in _documents.load(file)]
-    config_maps = {_name(document): document for _, document in documents if document.get("kind") == "ConfigMap"}
-    resources = [(file, document) for file, document in documents if document.get("kind") == names.KIND]
-    if not resources:
-        raise BadInput(f"{', '.join(files)}: no object has kind: {names.KIND}.")
-
+    given = _resources.read(files)
     site = Site(gate_image or f"toolserving:{version('toolserving')}")
     objects, problems = [], []
-    for file, document in resources:
-        where = f"{file}: {_name(document)}"
+    for file, document in given.resources:
+        where = f"{file}: {_resources.name_in(document)}"
         try:
             resource = parse(document)
-            objects += render(resource, config_maps, site)
+            objects += render(resource, given.of_kind("ConfigMap"), site)
         except InvalidSpec as error:
             problems += [f"{where}: {problem}" for problem in error.problems]
         except MissingConfig as error:
@@ -52,8 +45,3 @@ def command(files: tuple[str, ...], gate_image: str | None) -> None:
     if problems:
         raise BadInput("\n".join(map(one_line, problems)))
     click.echo(_yaml.dump(objects), nl=False)
-
-
-def _name(document: Json) -> str:
-    metadata = document.get("metadata")
-    return str(metadata.get("name", "(no name)")) if isinstance(metadata, dict) else "(no name)"

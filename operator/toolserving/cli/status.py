@@ -1,5 +1,6 @@
 """`toolserving status`."""
 
+import json
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,7 +14,7 @@ from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import everywhere_option, json_option, kubectl_options, name_argument
 from toolserving.cli._overview import check_scope, echo_none, listing
 from toolserving.cli._summary import headline, holds, replicas, summary
-from toolserving.cli._terminal import echo_json
+from toolserving.cli._terminal import plain
 
 _TITLES = ("PHASE", "READY", "VERSION", "ACCURACY", "CANDIDATE", "MESSAGE")
 
@@ -21,7 +22,7 @@ _TITLES = ("PHASE", "READY", "VERSION", "ACCURACY", "CANDIDATE", "MESSAGE")
 @click.command("status")
 @name_argument(required=False)
 @click.option("-w", "--watch", is_flag=True, help="Print again after each change, until interrupted.")
-@click.option("--wait", is_flag=True, help="Watch until the current spec is Ready (exit 0) or Stalled (exit 1).")
+@click.option("--wait", is_flag=True, help="Print each step until the current spec is Ready (exit 0) or Stalled (1).")
 @everywhere_option
 @json_option
 @kubectl_options
@@ -31,14 +32,19 @@ def command(cluster: Cluster, name: str | None, watch: bool, wait: bool, everywh
     if wait and not name:
         raise BadInput("--wait needs the name of a ToolServing.")
 
-    def show(servings: list[Serving]) -> None:
+    def text(servings: list[Serving], now: datetime) -> str:
         if as_json:
             gathered = [_gather(serving) for serving in servings]
-            echo_json(gathered[0] if name else {"items": gathered}, one_line=watch or wait)
-        elif name:
-            click.echo(summary(servings[0], cluster, datetime.now(UTC)))
-        elif servings:
-            click.echo(listing(servings, everywhere, _TITLES, _row))
+            return json.dumps(gathered[0] if name else {"items": gathered}, indent=None if watch or wait else 2)
+        if wait and _exit_status(servings[0]) is None:
+            return plain(f"{servings[0].status.phase or 'Pending'}: {headline(servings[0])}")
+        if name:
+            return summary(servings[0], cluster, now)
+        return listing(servings, everywhere, _TITLES, _row) if servings else ""
+
+    def show(servings: list[Serving]) -> None:
+        if shown := text(servings, datetime.now(UTC)):
+            click.echo(shown)
         else:
             echo_none(cluster, everywhere)
 
@@ -51,12 +57,18 @@ def command(cluster: Cluster, name: str | None, watch: bool, wait: bool, everywh
         for servings in cluster.follow(name, everywhere):
             if name and not servings:
                 raise click.ClickException(f"{name} was deleted.")
-            if servings != shown:
-                if not as_json:
+            now = datetime.now(UTC)
+            if text(servings, now) != text(shown, now):
+                if not as_json and not wait:
                     _start_afresh()
                 show(shown := servings)
-            if wait and (holds(servings[0], "Ready") or holds(servings[0], "Stalled")):
-                raise click.exceptions.Exit(0 if holds(servings[0], "Ready") else 1)
+            if wait and (code := _exit_status(servings[0])) is not None:
+                raise click.exceptions.Exit(code)
+
+
+def _exit_status(serving: Serving) -> int | None:
+    """That of --wait, once the rollout has ended."""
+    return 0 if holds(serving, "Ready") else 1 if holds(serving, "Stalled") else None
 
 
 def _start_afresh() -> None:

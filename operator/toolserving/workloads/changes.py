@@ -15,6 +15,8 @@ from toolserving.workloads.workload import Blueprint
 
 IMAGE, DIGEST, MODEL, COMMIT, CHAT_TEMPLATE = "image", "digest", "model", "model revision", "chat template"
 _NAMED = 3
+# What differs between pods that two releases of the operator made, and would crowd out what the user changed.
+_OURS = re.compile(r"middleware|^env (PYTHONPATH|VLLM_ENGINE_READY_TIMEOUT_S)$")
 # A headline goes into status, events and chat rooms, so it quotes only what cannot be a secret.
 _QUOTABLE = re.compile(r"--(?![\w.-]*(key|token|secret|password)\b)[\w-]+")
 _WORD = re.compile(r"[\w.-]{0,20}")
@@ -28,12 +30,21 @@ class Difference:
     """None if the part is absent, and empty for a flag that takes no value."""
     after: str | None
 
+    @property
+    def names_config_maps(self) -> bool:
+        return self.part == CHAT_TEMPLATE or (self.part.startswith("volumes[") and self.part.endswith("configMap.name"))
+
 
 def differences(old: Blueprint, new: Blueprint) -> list[Difference]:
-    """The image and the model first, then flags, variables and the rest of the pod."""
-    found = []
-    for before, after in zip(_sections(old), _sections(new), strict=True):
-        found += [Difference(part, before.get(part), after.get(part)) for part in after | before]
+    """The image and the model first, then flags, variables and the rest of the pod, and last the operator's own."""
+    found = [found for pair in zip(_sections(old), _sections(new), strict=True) for found in between(*pair)]
+    return sorted(found, key=lambda difference: bool(_OURS.search(difference.part)))
+
+
+def between(old: Json, new: Json) -> list[Difference]:
+    """Between any two objects, by path."""
+    before, after = dict(_leaves(old)), dict(_leaves(new))
+    found = (Difference(part, before.get(part), after.get(part)) for part in after | before)
     return [difference for difference in found if difference.before != difference.after]
 
 
@@ -42,7 +53,7 @@ def headline(old: Blueprint, new: Blueprint) -> str:
     found = differences(old, new)
     parts = {difference.part for difference in found}
     implied = {pin for name, pin in ((IMAGE, DIGEST), (MODEL, COMMIT)) if name in parts}
-    told = [_briefly(difference) for difference in found if difference.part not in implied]
+    told = list(dict.fromkeys(_briefly(difference) for difference in found if difference.part not in implied))
     more = f", and {len(told) - _NAMED} more" if len(told) > _NAMED else ""
     return ", ".join(told[:_NAMED]) + more or "nothing in the pod"
 
@@ -50,6 +61,8 @@ def headline(old: Blueprint, new: Blueprint) -> str:
 def _briefly(difference: Difference) -> str:
     part, before, after = difference.part, difference.before, difference.after
     quotable = _QUOTABLE.fullmatch(part) and all(_WORD.fullmatch(value or "") for value in (before, after))
+    if _OURS.search(part):
+        return "the operator's own settings"
     if after is None:
         return f"{part} removed"
     if before is None:
@@ -61,7 +74,7 @@ def _briefly(difference: Difference) -> str:
     return f"{part} {before} → {after}" if quotable or part in (IMAGE, MODEL) else f"{part} changed"
 
 
-def _sections(blueprint: Blueprint) -> list[dict[str, str]]:
+def _sections(blueprint: Blueprint) -> list[Json]:
     pod, engine = blueprint.pod, engine_of(blueprint.pod)
     image, _, digest = engine["image"].partition("@")
     _, _, model, *words = engine["command"]
@@ -86,7 +99,7 @@ def _sections(blueprint: Blueprint) -> list[dict[str, str]]:
         {part: value for part, value in identity.items() if value},
         flags,
         {f"env {item['name']}": _text(item.get("valueFrom") or item.get("value", "")) for item in engine["env"]},
-        dict(_leaves(rest)),
+        rest,
     ]
 
 
@@ -108,12 +121,12 @@ def _leaves(node: Json, path: str = "") -> Iterator[tuple[str, str]]:
     for key, value in node.items():
         if isinstance(value, dict) and value:
             yield from _leaves(value, f"{path}{key}.")
-        elif isinstance(value, list) and (name := MERGE_KEYS.get(key)):
+        elif (name := MERGE_KEYS.get(key)) and isinstance(value, list) and all(isinstance(it, dict) for it in value):
             for item in value:
                 fields = {field: given for field, given in item.items() if field != name}
                 where = f"{path}{key}[{item.get(name)}]"
                 yield from _leaves(fields, f"{where}.") if fields else [(where, "")]
-        elif value != {} or path:
+        elif value != {} or key == "emptyDir":
             yield path + key, _text(value)
 
 
