@@ -3,6 +3,7 @@ import re
 import pytest
 
 from sandbox.tools import ROOT
+from toolserving.rollout.observe.crashes import KEEPS_CRASHING
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.step.diagram import diagram
 
@@ -34,3 +35,13 @@ def test_troubleshooting_has_every_reason_that_ready_can_give():
 def test_the_diagram_of_states_is_the_tables():
     advice = "paste in the output of: python -m toolserving.rollout.step.diagram"
     assert f"```mermaid\n{diagram()}\n```" in (ROOT / "docs/rollouts.md").read_text(), advice
+
+
+def test_the_docs_give_the_number_of_crashes_that_reject_a_candidate():
+    (row,) = (
+        line
+        for line in (ROOT / "docs/rollouts.md").read_text().splitlines()
+        if "| It crashes" in line and "Rejected" in line
+    )
+
+    assert KEEPS_CRASHING == 3 and "three times" in row and "out of memory counts as one" in row.lower()

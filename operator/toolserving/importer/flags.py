@@ -52,7 +52,8 @@ def carry_flags(draft: Draft, words: list[str]) -> None:
     has_tokenizer = any(flag.name == "--tokenizer" for flag in flags)
     args: list[str] = []
     for flag in flags:
-        if flag.name == "--tokenizer-revision" and has_tokenizer:
+        on_ipv6 = flag.name == "--host" and flag.values == [guard.IPV6_HOST]
+        if on_ipv6 or (flag.name == "--tokenizer-revision" and has_tokenizer):
             args += flag.words
         elif not _to_field(draft, flag):
             args += _as_argument(draft, flag)
@@ -131,7 +132,7 @@ def _single(draft: Draft, name: str, value: str) -> None:
         draft.put("rollout.drainTimeout", f"{seconds}s")
     elif name == "--chat-template":
         _chat_template(draft, value)
-    elif name == "--host" and value not in ("0.0.0.0", "::", "") and "$(" not in value:
+    elif name == "--host" and value not in ("0.0.0.0", "") and "$(" not in value:
         draft.note(Kind.CHANGED, f"vLLM listens on all of the pod's addresses, not on {value} alone.")
     elif name.endswith("-revision"):
         draft.note(Kind.CHANGED, f"model.revision pins the weights, the tokenizer and the code, in place of {name}.")

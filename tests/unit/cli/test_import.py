@@ -374,3 +374,7 @@ def test_text_from_the_input_cannot_leave_a_comment_or_drive_the_terminal():
     result = run(source)
     assert "status" not in yaml.safe_load(result.stdout)
     assert "\x1b" not in result.output
+
+
+def test_a_server_that_listens_on_ipv6_goes_on_doing_so():
+    assert imported(deployment(args=[MODEL, "--host", "::"]))[0]["engine"]["args"] == ["--host", "::"]

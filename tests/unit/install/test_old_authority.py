@@ -54,8 +54,9 @@ async def test_all_three_clients_accept_it_and_still_refuse_another_authority(tm
     async with server, ClientSession() as session:
         url = str(server.make_url(""))
         clusters = [{"name": "old", "cluster": {"server": url, "certificate-authority": str(ca)}}]
-        contexts = [{"name": "old", "context": {"cluster": "old"}}]
-        kubeconfig.write_text(json.dumps({"clusters": clusters, "contexts": contexts, "current-context": "old"}))
+        contexts = [{"name": "old", "context": {"cluster": "old", "user": "old"}}]
+        config = {"clusters": clusters, "contexts": contexts, "users": [{"name": "old", "user": {"token": "t"}}]}
+        kubeconfig.write_text(json.dumps(config | {"current-context": "old"}))
 
         def ask_as_a_command():
             return asyncio.to_thread(_connection.Connection(kubeconfig, None, 30).get, "/version")
