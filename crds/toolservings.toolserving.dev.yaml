@@ -34,8 +34,8 @@ spec:
       type: string
       jsonPath: .status.stable.version
     - name: Accuracy
-      type: number
-      jsonPath: .status.stable.gate.schemaAccuracy
+      type: string
+      jsonPath: .status.accuracy
     - name: Ready
       type: integer
       jsonPath: .status.readyReplicas
@@ -989,6 +989,14 @@ spec:
                         items:
                           type: string
                         type: array
+                      waivers:
+                        items:
+                          type: string
+                        type: array
+                        description: One line for each floor that was missed, and excused because the baseline misses it too.
+                      unanswered:
+                        type: boolean
+                        description: The gate ran, and the engine gave it no call at all.
                       scores:
                         additionalProperties:
                           type: number
@@ -1049,6 +1057,14 @@ spec:
                         items:
                           type: string
                         type: array
+                      waivers:
+                        items:
+                          type: string
+                        type: array
+                        description: One line for each floor that was missed, and excused because the baseline misses it too.
+                      unanswered:
+                        type: boolean
+                        description: The gate ran, and the engine gave it no call at all.
                       scores:
                         additionalProperties:
                           type: number
@@ -1109,6 +1125,14 @@ spec:
                         items:
                           type: string
                         type: array
+                      waivers:
+                        items:
+                          type: string
+                        type: array
+                        description: One line for each floor that was missed, and excused because the baseline misses it too.
+                      unanswered:
+                        type: boolean
+                        description: The gate ran, and the engine gave it no call at all.
                       scores:
                         additionalProperties:
                           type: number
@@ -1173,6 +1197,223 @@ spec:
                       type: object
                     type: array
                     description: Recent crashes that bad luck does not explain.
+                  excused:
+                    items:
+                      type: string
+                    type: array
+                    description: Crashes from before it became the candidate, or the stable revision. They do not count.
+                  podTests:
+                    properties:
+                      cause:
+                        properties:
+                          verdict:
+                            description: The run's verdict.
+                            enum:
+                            - pass
+                            - fail
+                            - inconclusive
+                            type: string
+                          message:
+                            description: The verdict, for people.
+                            type: string
+                          schemaAccuracy:
+                            type: number
+                            description: Of the responses that hold a call, the share whose calls were all valid.
+                          calls:
+                            description: How many responses hold a call.
+                            type: integer
+                          failures:
+                            description: One line for each failed check.
+                            items:
+                              type: string
+                            type: array
+                          warnings:
+                            description: What was noticed and did not fail the run.
+                            items:
+                              type: string
+                            type: array
+                          waivers:
+                            items:
+                              type: string
+                            type: array
+                            description: One line for each floor that was missed, and excused because the baseline misses
+                              it too.
+                          unanswered:
+                            type: boolean
+                            description: The gate ran, and the engine gave it no call at all.
+                          scores:
+                            additionalProperties:
+                              type: number
+                            description: Each measured check's score, from 0 to 1.
+                            type: object
+                          at:
+                            description: When the run ended.
+                            format: date-time
+                            type: string
+                          seconds:
+                            description: How long it took.
+                            type: integer
+                          key:
+                            description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                            type: string
+                          suiteKey:
+                            description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                            type: string
+                          suiteDigest:
+                            type: string
+                            description: The digest of the cases that ran.
+                          report:
+                            type: string
+                            description: The ConfigMap that holds the run's report.
+                        required:
+                        - verdict
+                        - message
+                        - at
+                        - key
+                        - suiteKey
+                        type: object
+                        description: The run on all replicas together, which did not pass.
+                      pods:
+                        description: The replicas that have been tested alone since.
+                        items:
+                          properties:
+                            pod:
+                              description: The pod that was tested alone.
+                              type: string
+                            verdict:
+                              description: That run's verdict.
+                              enum:
+                              - pass
+                              - fail
+                              - inconclusive
+                              type: string
+                            sick:
+                              description: It failed, or did not answer.
+                              type: boolean
+                            message:
+                              description: The verdict, for people.
+                              type: string
+                          required:
+                          - pod
+                          - verdict
+                          - sick
+                          - message
+                          type: object
+                        type: array
+                      passed:
+                        properties:
+                          verdict:
+                            description: The run's verdict.
+                            enum:
+                            - pass
+                            - fail
+                            - inconclusive
+                            type: string
+                          message:
+                            description: The verdict, for people.
+                            type: string
+                          schemaAccuracy:
+                            type: number
+                            description: Of the responses that hold a call, the share whose calls were all valid.
+                          calls:
+                            description: How many responses hold a call.
+                            type: integer
+                          failures:
+                            description: One line for each failed check.
+                            items:
+                              type: string
+                            type: array
+                          warnings:
+                            description: What was noticed and did not fail the run.
+                            items:
+                              type: string
+                            type: array
+                          waivers:
+                            items:
+                              type: string
+                            type: array
+                            description: One line for each floor that was missed, and excused because the baseline misses
+                              it too.
+                          unanswered:
+                            type: boolean
+                            description: The gate ran, and the engine gave it no call at all.
+                          scores:
+                            additionalProperties:
+                              type: number
+                            description: Each measured check's score, from 0 to 1.
+                            type: object
+                          at:
+                            description: When the run ended.
+                            format: date-time
+                            type: string
+                          seconds:
+                            description: How long it took.
+                            type: integer
+                          key:
+                            description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                            type: string
+                          suiteKey:
+                            description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                            type: string
+                          suiteDigest:
+                            type: string
+                            description: The digest of the cases that ran.
+                          report:
+                            type: string
+                            description: The ConfigMap that holds the run's report.
+                        required:
+                        - verdict
+                        - message
+                        - at
+                        - key
+                        - suiteKey
+                        type: object
+                        description: The first of those runs that passed.
+                    required:
+                    - cause
+                    type: object
+                    description: Its replicas are being tested one by one.
+                  sick:
+                    items:
+                      properties:
+                        pod:
+                          description: The pod that was tested alone.
+                          type: string
+                        verdict:
+                          description: That run's verdict.
+                          enum:
+                          - pass
+                          - fail
+                          - inconclusive
+                          type: string
+                        sick:
+                          description: It failed, or did not answer.
+                          type: boolean
+                        message:
+                          description: The verdict, for people.
+                          type: string
+                      required:
+                      - pod
+                      - verdict
+                      - sick
+                      - message
+                      type: object
+                    type: array
+                    description: The pods that are to be replaced.
+                  loading:
+                    properties:
+                      process:
+                        description: The pod, and how often it has restarted.
+                        type: string
+                      since:
+                        description: When the operator first saw it running.
+                        format: date-time
+                        type: string
+                    required:
+                    - process
+                    - since
+                    type: object
+                    description: Its engine runs, and is not ready yet.
                   hold:
                     properties:
                       outcome:
@@ -1348,6 +1589,14 @@ spec:
                         items:
                           type: string
                         type: array
+                      waivers:
+                        items:
+                          type: string
+                        type: array
+                        description: One line for each floor that was missed, and excused because the baseline misses it too.
+                      unanswered:
+                        type: boolean
+                        description: The gate ran, and the engine gave it no call at all.
                       scores:
                         additionalProperties:
                           type: number
@@ -1408,6 +1657,14 @@ spec:
                         items:
                           type: string
                         type: array
+                      waivers:
+                        items:
+                          type: string
+                        type: array
+                        description: One line for each floor that was missed, and excused because the baseline misses it too.
+                      unanswered:
+                        type: boolean
+                        description: The gate ran, and the engine gave it no call at all.
                       scores:
                         additionalProperties:
                           type: number
@@ -1468,6 +1725,14 @@ spec:
                         items:
                           type: string
                         type: array
+                      waivers:
+                        items:
+                          type: string
+                        type: array
+                        description: One line for each floor that was missed, and excused because the baseline misses it too.
+                      unanswered:
+                        type: boolean
+                        description: The gate ran, and the engine gave it no call at all.
                       scores:
                         additionalProperties:
                           type: number
@@ -1532,6 +1797,223 @@ spec:
                       type: object
                     type: array
                     description: Recent crashes that bad luck does not explain.
+                  excused:
+                    items:
+                      type: string
+                    type: array
+                    description: Crashes from before it became the candidate, or the stable revision. They do not count.
+                  podTests:
+                    properties:
+                      cause:
+                        properties:
+                          verdict:
+                            description: The run's verdict.
+                            enum:
+                            - pass
+                            - fail
+                            - inconclusive
+                            type: string
+                          message:
+                            description: The verdict, for people.
+                            type: string
+                          schemaAccuracy:
+                            type: number
+                            description: Of the responses that hold a call, the share whose calls were all valid.
+                          calls:
+                            description: How many responses hold a call.
+                            type: integer
+                          failures:
+                            description: One line for each failed check.
+                            items:
+                              type: string
+                            type: array
+                          warnings:
+                            description: What was noticed and did not fail the run.
+                            items:
+                              type: string
+                            type: array
+                          waivers:
+                            items:
+                              type: string
+                            type: array
+                            description: One line for each floor that was missed, and excused because the baseline misses
+                              it too.
+                          unanswered:
+                            type: boolean
+                            description: The gate ran, and the engine gave it no call at all.
+                          scores:
+                            additionalProperties:
+                              type: number
+                            description: Each measured check's score, from 0 to 1.
+                            type: object
+                          at:
+                            description: When the run ended.
+                            format: date-time
+                            type: string
+                          seconds:
+                            description: How long it took.
+                            type: integer
+                          key:
+                            description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                            type: string
+                          suiteKey:
+                            description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                            type: string
+                          suiteDigest:
+                            type: string
+                            description: The digest of the cases that ran.
+                          report:
+                            type: string
+                            description: The ConfigMap that holds the run's report.
+                        required:
+                        - verdict
+                        - message
+                        - at
+                        - key
+                        - suiteKey
+                        type: object
+                        description: The run on all replicas together, which did not pass.
+                      pods:
+                        description: The replicas that have been tested alone since.
+                        items:
+                          properties:
+                            pod:
+                              description: The pod that was tested alone.
+                              type: string
+                            verdict:
+                              description: That run's verdict.
+                              enum:
+                              - pass
+                              - fail
+                              - inconclusive
+                              type: string
+                            sick:
+                              description: It failed, or did not answer.
+                              type: boolean
+                            message:
+                              description: The verdict, for people.
+                              type: string
+                          required:
+                          - pod
+                          - verdict
+                          - sick
+                          - message
+                          type: object
+                        type: array
+                      passed:
+                        properties:
+                          verdict:
+                            description: The run's verdict.
+                            enum:
+                            - pass
+                            - fail
+                            - inconclusive
+                            type: string
+                          message:
+                            description: The verdict, for people.
+                            type: string
+                          schemaAccuracy:
+                            type: number
+                            description: Of the responses that hold a call, the share whose calls were all valid.
+                          calls:
+                            description: How many responses hold a call.
+                            type: integer
+                          failures:
+                            description: One line for each failed check.
+                            items:
+                              type: string
+                            type: array
+                          warnings:
+                            description: What was noticed and did not fail the run.
+                            items:
+                              type: string
+                            type: array
+                          waivers:
+                            items:
+                              type: string
+                            type: array
+                            description: One line for each floor that was missed, and excused because the baseline misses
+                              it too.
+                          unanswered:
+                            type: boolean
+                            description: The gate ran, and the engine gave it no call at all.
+                          scores:
+                            additionalProperties:
+                              type: number
+                            description: Each measured check's score, from 0 to 1.
+                            type: object
+                          at:
+                            description: When the run ended.
+                            format: date-time
+                            type: string
+                          seconds:
+                            description: How long it took.
+                            type: integer
+                          key:
+                            description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                            type: string
+                          suiteKey:
+                            description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                            type: string
+                          suiteDigest:
+                            type: string
+                            description: The digest of the cases that ran.
+                          report:
+                            type: string
+                            description: The ConfigMap that holds the run's report.
+                        required:
+                        - verdict
+                        - message
+                        - at
+                        - key
+                        - suiteKey
+                        type: object
+                        description: The first of those runs that passed.
+                    required:
+                    - cause
+                    type: object
+                    description: Its replicas are being tested one by one.
+                  sick:
+                    items:
+                      properties:
+                        pod:
+                          description: The pod that was tested alone.
+                          type: string
+                        verdict:
+                          description: That run's verdict.
+                          enum:
+                          - pass
+                          - fail
+                          - inconclusive
+                          type: string
+                        sick:
+                          description: It failed, or did not answer.
+                          type: boolean
+                        message:
+                          description: The verdict, for people.
+                          type: string
+                      required:
+                      - pod
+                      - verdict
+                      - sick
+                      - message
+                      type: object
+                    type: array
+                    description: The pods that are to be replaced.
+                  loading:
+                    properties:
+                      process:
+                        description: The pod, and how often it has restarted.
+                        type: string
+                      since:
+                        description: When the operator first saw it running.
+                        format: date-time
+                        type: string
+                    required:
+                    - process
+                    - since
+                    type: object
+                    description: Its engine runs, and is not ready yet.
                   hold:
                     properties:
                       outcome:
@@ -1709,6 +2191,15 @@ spec:
                           items:
                             type: string
                           type: array
+                        waivers:
+                          items:
+                            type: string
+                          type: array
+                          description: One line for each floor that was missed, and excused because the baseline misses it
+                            too.
+                        unanswered:
+                          type: boolean
+                          description: The gate ran, and the engine gave it no call at all.
                         scores:
                           additionalProperties:
                             type: number
@@ -1769,6 +2260,15 @@ spec:
                           items:
                             type: string
                           type: array
+                        waivers:
+                          items:
+                            type: string
+                          type: array
+                          description: One line for each floor that was missed, and excused because the baseline misses it
+                            too.
+                        unanswered:
+                          type: boolean
+                          description: The gate ran, and the engine gave it no call at all.
                         scores:
                           additionalProperties:
                             type: number
@@ -1829,6 +2329,15 @@ spec:
                           items:
                             type: string
                           type: array
+                        waivers:
+                          items:
+                            type: string
+                          type: array
+                          description: One line for each floor that was missed, and excused because the baseline misses it
+                            too.
+                        unanswered:
+                          type: boolean
+                          description: The gate ran, and the engine gave it no call at all.
                         scores:
                           additionalProperties:
                             type: number
@@ -1893,6 +2402,223 @@ spec:
                         type: object
                       type: array
                       description: Recent crashes that bad luck does not explain.
+                    excused:
+                      items:
+                        type: string
+                      type: array
+                      description: Crashes from before it became the candidate, or the stable revision. They do not count.
+                    podTests:
+                      properties:
+                        cause:
+                          properties:
+                            verdict:
+                              description: The run's verdict.
+                              enum:
+                              - pass
+                              - fail
+                              - inconclusive
+                              type: string
+                            message:
+                              description: The verdict, for people.
+                              type: string
+                            schemaAccuracy:
+                              type: number
+                              description: Of the responses that hold a call, the share whose calls were all valid.
+                            calls:
+                              description: How many responses hold a call.
+                              type: integer
+                            failures:
+                              description: One line for each failed check.
+                              items:
+                                type: string
+                              type: array
+                            warnings:
+                              description: What was noticed and did not fail the run.
+                              items:
+                                type: string
+                              type: array
+                            waivers:
+                              items:
+                                type: string
+                              type: array
+                              description: One line for each floor that was missed, and excused because the baseline misses
+                                it too.
+                            unanswered:
+                              type: boolean
+                              description: The gate ran, and the engine gave it no call at all.
+                            scores:
+                              additionalProperties:
+                                type: number
+                              description: Each measured check's score, from 0 to 1.
+                              type: object
+                            at:
+                              description: When the run ended.
+                              format: date-time
+                              type: string
+                            seconds:
+                              description: How long it took.
+                              type: integer
+                            key:
+                              description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                              type: string
+                            suiteKey:
+                              description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                              type: string
+                            suiteDigest:
+                              type: string
+                              description: The digest of the cases that ran.
+                            report:
+                              type: string
+                              description: The ConfigMap that holds the run's report.
+                          required:
+                          - verdict
+                          - message
+                          - at
+                          - key
+                          - suiteKey
+                          type: object
+                          description: The run on all replicas together, which did not pass.
+                        pods:
+                          description: The replicas that have been tested alone since.
+                          items:
+                            properties:
+                              pod:
+                                description: The pod that was tested alone.
+                                type: string
+                              verdict:
+                                description: That run's verdict.
+                                enum:
+                                - pass
+                                - fail
+                                - inconclusive
+                                type: string
+                              sick:
+                                description: It failed, or did not answer.
+                                type: boolean
+                              message:
+                                description: The verdict, for people.
+                                type: string
+                            required:
+                            - pod
+                            - verdict
+                            - sick
+                            - message
+                            type: object
+                          type: array
+                        passed:
+                          properties:
+                            verdict:
+                              description: The run's verdict.
+                              enum:
+                              - pass
+                              - fail
+                              - inconclusive
+                              type: string
+                            message:
+                              description: The verdict, for people.
+                              type: string
+                            schemaAccuracy:
+                              type: number
+                              description: Of the responses that hold a call, the share whose calls were all valid.
+                            calls:
+                              description: How many responses hold a call.
+                              type: integer
+                            failures:
+                              description: One line for each failed check.
+                              items:
+                                type: string
+                              type: array
+                            warnings:
+                              description: What was noticed and did not fail the run.
+                              items:
+                                type: string
+                              type: array
+                            waivers:
+                              items:
+                                type: string
+                              type: array
+                              description: One line for each floor that was missed, and excused because the baseline misses
+                                it too.
+                            unanswered:
+                              type: boolean
+                              description: The gate ran, and the engine gave it no call at all.
+                            scores:
+                              additionalProperties:
+                                type: number
+                              description: Each measured check's score, from 0 to 1.
+                              type: object
+                            at:
+                              description: When the run ended.
+                              format: date-time
+                              type: string
+                            seconds:
+                              description: How long it took.
+                              type: integer
+                            key:
+                              description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                              type: string
+                            suiteKey:
+                              description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                              type: string
+                            suiteDigest:
+                              type: string
+                              description: The digest of the cases that ran.
+                            report:
+                              type: string
+                              description: The ConfigMap that holds the run's report.
+                          required:
+                          - verdict
+                          - message
+                          - at
+                          - key
+                          - suiteKey
+                          type: object
+                          description: The first of those runs that passed.
+                      required:
+                      - cause
+                      type: object
+                      description: Its replicas are being tested one by one.
+                    sick:
+                      items:
+                        properties:
+                          pod:
+                            description: The pod that was tested alone.
+                            type: string
+                          verdict:
+                            description: That run's verdict.
+                            enum:
+                            - pass
+                            - fail
+                            - inconclusive
+                            type: string
+                          sick:
+                            description: It failed, or did not answer.
+                            type: boolean
+                          message:
+                            description: The verdict, for people.
+                            type: string
+                        required:
+                        - pod
+                        - verdict
+                        - sick
+                        - message
+                        type: object
+                      type: array
+                      description: The pods that are to be replaced.
+                    loading:
+                      properties:
+                        process:
+                          description: The pod, and how often it has restarted.
+                          type: string
+                        since:
+                          description: When the operator first saw it running.
+                          format: date-time
+                          type: string
+                      required:
+                      - process
+                      - since
+                      type: object
+                      description: Its engine runs, and is not ready yet.
                     hold:
                       properties:
                         outcome:
@@ -2071,6 +2797,15 @@ spec:
                           items:
                             type: string
                           type: array
+                        waivers:
+                          items:
+                            type: string
+                          type: array
+                          description: One line for each floor that was missed, and excused because the baseline misses it
+                            too.
+                        unanswered:
+                          type: boolean
+                          description: The gate ran, and the engine gave it no call at all.
                         scores:
                           additionalProperties:
                             type: number
@@ -2131,6 +2866,15 @@ spec:
                           items:
                             type: string
                           type: array
+                        waivers:
+                          items:
+                            type: string
+                          type: array
+                          description: One line for each floor that was missed, and excused because the baseline misses it
+                            too.
+                        unanswered:
+                          type: boolean
+                          description: The gate ran, and the engine gave it no call at all.
                         scores:
                           additionalProperties:
                             type: number
@@ -2191,6 +2935,15 @@ spec:
                           items:
                             type: string
                           type: array
+                        waivers:
+                          items:
+                            type: string
+                          type: array
+                          description: One line for each floor that was missed, and excused because the baseline misses it
+                            too.
+                        unanswered:
+                          type: boolean
+                          description: The gate ran, and the engine gave it no call at all.
                         scores:
                           additionalProperties:
                             type: number
@@ -2255,6 +3008,223 @@ spec:
                         type: object
                       type: array
                       description: Recent crashes that bad luck does not explain.
+                    excused:
+                      items:
+                        type: string
+                      type: array
+                      description: Crashes from before it became the candidate, or the stable revision. They do not count.
+                    podTests:
+                      properties:
+                        cause:
+                          properties:
+                            verdict:
+                              description: The run's verdict.
+                              enum:
+                              - pass
+                              - fail
+                              - inconclusive
+                              type: string
+                            message:
+                              description: The verdict, for people.
+                              type: string
+                            schemaAccuracy:
+                              type: number
+                              description: Of the responses that hold a call, the share whose calls were all valid.
+                            calls:
+                              description: How many responses hold a call.
+                              type: integer
+                            failures:
+                              description: One line for each failed check.
+                              items:
+                                type: string
+                              type: array
+                            warnings:
+                              description: What was noticed and did not fail the run.
+                              items:
+                                type: string
+                              type: array
+                            waivers:
+                              items:
+                                type: string
+                              type: array
+                              description: One line for each floor that was missed, and excused because the baseline misses
+                                it too.
+                            unanswered:
+                              type: boolean
+                              description: The gate ran, and the engine gave it no call at all.
+                            scores:
+                              additionalProperties:
+                                type: number
+                              description: Each measured check's score, from 0 to 1.
+                              type: object
+                            at:
+                              description: When the run ended.
+                              format: date-time
+                              type: string
+                            seconds:
+                              description: How long it took.
+                              type: integer
+                            key:
+                              description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                              type: string
+                            suiteKey:
+                              description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                              type: string
+                            suiteDigest:
+                              type: string
+                              description: The digest of the cases that ran.
+                            report:
+                              type: string
+                              description: The ConfigMap that holds the run's report.
+                          required:
+                          - verdict
+                          - message
+                          - at
+                          - key
+                          - suiteKey
+                          type: object
+                          description: The run on all replicas together, which did not pass.
+                        pods:
+                          description: The replicas that have been tested alone since.
+                          items:
+                            properties:
+                              pod:
+                                description: The pod that was tested alone.
+                                type: string
+                              verdict:
+                                description: That run's verdict.
+                                enum:
+                                - pass
+                                - fail
+                                - inconclusive
+                                type: string
+                              sick:
+                                description: It failed, or did not answer.
+                                type: boolean
+                              message:
+                                description: The verdict, for people.
+                                type: string
+                            required:
+                            - pod
+                            - verdict
+                            - sick
+                            - message
+                            type: object
+                          type: array
+                        passed:
+                          properties:
+                            verdict:
+                              description: The run's verdict.
+                              enum:
+                              - pass
+                              - fail
+                              - inconclusive
+                              type: string
+                            message:
+                              description: The verdict, for people.
+                              type: string
+                            schemaAccuracy:
+                              type: number
+                              description: Of the responses that hold a call, the share whose calls were all valid.
+                            calls:
+                              description: How many responses hold a call.
+                              type: integer
+                            failures:
+                              description: One line for each failed check.
+                              items:
+                                type: string
+                              type: array
+                            warnings:
+                              description: What was noticed and did not fail the run.
+                              items:
+                                type: string
+                              type: array
+                            waivers:
+                              items:
+                                type: string
+                              type: array
+                              description: One line for each floor that was missed, and excused because the baseline misses
+                                it too.
+                            unanswered:
+                              type: boolean
+                              description: The gate ran, and the engine gave it no call at all.
+                            scores:
+                              additionalProperties:
+                                type: number
+                              description: Each measured check's score, from 0 to 1.
+                              type: object
+                            at:
+                              description: When the run ended.
+                              format: date-time
+                              type: string
+                            seconds:
+                              description: How long it took.
+                              type: integer
+                            key:
+                              description: 'A hash of the gate that the verdict counts for: suites, sampling and thresholds.'
+                              type: string
+                            suiteKey:
+                              description: A hash of the suites and sampling alone. Runs that share it can be compared.
+                              type: string
+                            suiteDigest:
+                              type: string
+                              description: The digest of the cases that ran.
+                            report:
+                              type: string
+                              description: The ConfigMap that holds the run's report.
+                          required:
+                          - verdict
+                          - message
+                          - at
+                          - key
+                          - suiteKey
+                          type: object
+                          description: The first of those runs that passed.
+                      required:
+                      - cause
+                      type: object
+                      description: Its replicas are being tested one by one.
+                    sick:
+                      items:
+                        properties:
+                          pod:
+                            description: The pod that was tested alone.
+                            type: string
+                          verdict:
+                            description: That run's verdict.
+                            enum:
+                            - pass
+                            - fail
+                            - inconclusive
+                            type: string
+                          sick:
+                            description: It failed, or did not answer.
+                            type: boolean
+                          message:
+                            description: The verdict, for people.
+                            type: string
+                        required:
+                        - pod
+                        - verdict
+                        - sick
+                        - message
+                        type: object
+                      type: array
+                      description: The pods that are to be replaced.
+                    loading:
+                      properties:
+                        process:
+                          description: The pod, and how often it has restarted.
+                          type: string
+                        since:
+                          description: When the operator first saw it running.
+                          format: date-time
+                          type: string
+                      required:
+                      - process
+                      - since
+                      type: object
+                      description: Its engine runs, and is not ready yet.
                     hold:
                       properties:
                         outcome:
@@ -2348,6 +3318,14 @@ spec:
                 - until
                 type: object
                 description: The revision that is kept running without traffic.
+              waitingSince:
+                format: date-time
+                type: string
+                description: Since when the rollout has been on its way without getting further.
+              veto:
+                type: string
+                description: A hash of the engine that the spec asked for when a user rolled back. It is held once it has
+                  been resolved.
               recoveringSince:
                 format: date-time
                 type: string
@@ -2394,6 +3372,13 @@ spec:
                     description: When the run began.
                     format: date-time
                     type: string
+                  endedAt:
+                    format: date-time
+                    type: string
+                    description: When the operator first saw that the gate had ended, while its report is not stored yet.
+                  pod:
+                    type: string
+                    description: The one pod under test, if the run does not go through a Service.
                   replicas:
                     description: The processes under test. If one goes, the run is inconclusive.
                     items:

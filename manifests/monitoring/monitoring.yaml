@@ -501,6 +501,16 @@ spec:
       for: 2m
       labels:
         severity: critical
+    - alert: ToolServingUnresponsive
+      annotations:
+        description: 'See: kubectl describe toolserving {{ $labels.name }} -n {{ $labels.namespace }}'
+        summary: '{{ $labels.namespace }}/{{ $labels.name }} has ready replicas that do not answer.'
+      expr: |
+        max by (namespace, name) (toolserving_condition{condition="Available"}) == 0
+        and max by (namespace, name) (toolserving_ready_replicas) > 0
+      for: 2m
+      labels:
+        severity: critical
     - alert: ToolServingReplicasMissing
       annotations:
         description: 'See: kubectl describe toolserving {{ $labels.name }} -n {{ $labels.namespace }}'
@@ -522,7 +532,7 @@ spec:
     - alert: ToolServingUnverified
       annotations:
         description: 'See: kubectl describe toolserving {{ $labels.name }} -n {{ $labels.namespace }}'
-        summary: '{{ $labels.namespace }}/{{ $labels.name }} serves a revision that failed verification or was forced.'
+        summary: '{{ $labels.namespace }}/{{ $labels.name }} serves a revision that is not verified.'
       expr: |
         max by (namespace, name) (toolserving_condition{condition="Verified"}) == 0
         and max by (namespace, name) (toolserving_info)

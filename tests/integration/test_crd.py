@@ -185,13 +185,13 @@ def test_kubectl_shows_scales_and_waits_on_a_resource(cluster):
     stable |= {"settings": {"parser": "hermes", "strictLevel": "parameter"}, "gate": gate}
     ready = {"type": "Ready", "status": "True", "reason": "Serving", "message": "", "lastTransitionTime": at}
     status = {"observedGeneration": 1, "phase": "Ready", "stable": stable, "replicas": 1, "readyReplicas": 1}
-    status |= {"selector": "a=b", "conditions": [ready | {"observedGeneration": 1}]}
+    status |= {"accuracy": "99.5%", "selector": "a=b", "conditions": [ready | {"observedGeneration": 1}]}
     cluster.kubectl("apply", "--filename=-", input=json.dumps(resource(SMALLEST)))
     cluster.kubectl("patch", "tsv/kimi", "--subresource=status", "--type=merge", "-p", json.dumps({"status": status}))
 
     heading, row = (line.split() for line in cluster.kubectl("get", "toolservings").splitlines())
     assert heading == ["NAME", "PHASE", "VERSION", "ACCURACY", "READY", "AGE"]
-    assert row[:-1] == ["kimi", "Ready", "0.31.0", "0.995", "1"]
+    assert row[:-1] == ["kimi", "Ready", "0.31.0", "99.5%", "1"]
     cluster.kubectl("wait", "--for=condition=Ready", "tsv/kimi", "--timeout=0")
 
     cluster.kubectl("scale", "tsv/kimi", "--replicas=3")

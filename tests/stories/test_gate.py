@@ -14,7 +14,7 @@ def test_a_first_revision_is_gated_and_then_serves(apply):
 
     assert [line.split()[:5] for line in row] == [
         ["NAME", "PHASE", "VERSION", "ACCURACY", "READY"],
-        ["kimi", "Ready", "0.31.0", "1", "2"],
+        ["kimi", "Ready", "0.31.0", "100%", "2"],
     ]
     assert serving.conditions == {"Ready", "Available", "Verified"}
     assert serving.stable.gate.calls >= 300

@@ -13,6 +13,16 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.name }} has no ready replica."
           description: &status "See: kubectl describe toolserving {{ $labels.name }} -n {{ $labels.namespace }}"
 
+      - alert: ToolServingUnresponsive
+        expr: |
+          max by (namespace, name) (toolserving_condition{condition="Available"}) == 0
+          and max by (namespace, name) (toolserving_ready_replicas) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has ready replicas that do not answer."
+          description: *status
+
       - alert: ToolServingReplicasMissing
         expr: |
           max by (namespace, name) (toolserving_ready_replicas) > 0
@@ -38,7 +48,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.name }} serves a revision that failed verification or was forced."
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} serves a revision that is not verified."
           description: *status
 
       - alert: ToolServingVerificationOverdue

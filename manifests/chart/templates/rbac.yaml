@@ -32,9 +32,10 @@ rules:
     resources: [{{ $resources }}]
     verbs: [get, list, watch, create, update, delete]
   {{- end }}
+  # It creates pods only by dry run, to learn why one is refused. It deletes one that fails the gate by itself.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, create, delete]
   # One at a time and by name, never as a list.
   - apiGroups: [""]
     resources: [pods/log, secrets, serviceaccounts, persistentvolumeclaims]

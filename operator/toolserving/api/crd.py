@@ -9,7 +9,7 @@ from toolserving.api.resource import ToolServing
 COLUMNS = [
     {"name": "Phase", "type": "string", "jsonPath": ".status.phase"},
     {"name": "Version", "type": "string", "jsonPath": ".status.stable.version"},
-    {"name": "Accuracy", "type": "number", "jsonPath": ".status.stable.gate.schemaAccuracy"},
+    {"name": "Accuracy", "type": "string", "jsonPath": ".status.accuracy"},
     {"name": "Ready", "type": "integer", "jsonPath": ".status.readyReplicas"},
     {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
     {"name": "Model", "type": "string", "jsonPath": ".spec.model.name", "priority": 1},

@@ -58,6 +58,10 @@ class GateRecord(StatusModel):
     """One line for each failed check."""
     warnings: list[str] = []
     """What was noticed and did not fail the run."""
+    waivers: list[str] | None = None
+    """One line for each floor that was missed, and excused because the baseline misses it too."""
+    unanswered: bool | None = None
+    """The gate ran, and the engine gave it no call at all."""
     scores: dict[str, float] = {}
     """Each measured check's score, from 0 to 1."""
     at: datetime
@@ -108,6 +112,33 @@ class Crash(StatusModel):
     """The pod's own reason."""
 
 
+class PodTest(StatusModel):
+    pod: str
+    """The pod that was tested alone."""
+    verdict: Verdict
+    """That run's verdict."""
+    sick: bool
+    """It failed, or did not answer."""
+    message: str
+    """The verdict, for people."""
+
+
+class PodTests(StatusModel):
+    cause: GateRecord
+    """The run on all replicas together, which did not pass."""
+    pods: list[PodTest] = []
+    """The replicas that have been tested alone since."""
+    passed: GateRecord | None = None
+    """The first of those runs that passed."""
+
+
+class Loading(StatusModel):
+    process: str
+    """The pod, and how often it has restarted."""
+    since: datetime
+    """When the operator first saw it running."""
+
+
 class Hold(StatusModel):
     outcome: SkipValidation[Outcome]
     """How the revision's turn ended."""
@@ -156,6 +187,14 @@ class Revision(StatusModel):
     """Runs that were inconclusive in a row."""
     crashes: list[Crash] | None = None
     """Recent crashes that bad luck does not explain."""
+    excused: list[str] | None = None
+    """Crashes from before it became the candidate, or the stable revision. They do not count."""
+    pod_tests: PodTests | None = None
+    """Its replicas are being tested one by one."""
+    sick: list[PodTest] | None = None
+    """The pods that are to be replaced."""
+    loading: Loading | None = None
+    """Its engine runs, and is not ready yet."""
     hold: Hold | None = None
     """Why it is not tried again."""
     pinning: bool | None = None
@@ -195,6 +234,10 @@ class Run(StatusModel):
     """A hash of the gate."""
     since: datetime
     """When the run began."""
+    ended_at: datetime | None = None
+    """When the operator first saw that the gate had ended, while its report is not stored yet."""
+    pod: str | None = None
+    """The one pod under test, if the run does not go through a Service."""
     replicas: list[str]
     """The processes under test. If one goes, the run is inconclusive."""
 
@@ -318,6 +361,10 @@ class Status(StatusModel):
     """Revisions that share the traffic until the stable one has taken over."""
     warm: Warm | None = None
     """The revision that is kept running without traffic."""
+    waiting_since: datetime | None = None
+    """Since when the rollout has been on its way without getting further."""
+    veto: str | None = None
+    """A hash of the engine that the spec asked for when a user rolled back. It is held once it has been resolved."""
     recovering_since: datetime | None = None
     """Since when the operator has waited for a ledger to come back, and has changed nothing."""
     downtime: Downtime | None = None

@@ -7,34 +7,81 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
 from toolserving.rollout.actions import Write
+from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import is_terminating
 from toolserving.workloads import workload
-from toolserving.workloads.meta import label_of, owners
+from toolserving.workloads.meta import label_of, name_of, owners
 
 OUR_ANNOTATIONS = f"{names.GROUP}/annotations"
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
+#: What the API server adds to a Deployment.
+DEFAULTED = {
+    "apiVersion", "defaultMode", "dnsPolicy", "imagePullPolicy", "protocol", "restartPolicy", "schedulerName", "scheme",
+    "serviceAccount", "successThreshold", "terminationMessagePath",
+}  # fmt: skip
 
 
-def write_for(resource: ToolServing, wanted: Json, live: Json | None) -> Write | None:
-    kind = wanted["kind"]
-    wanted = _owned(resource, wanted)
+def write_for(facts: Facts, wanted: Json, live: Json | None) -> Write | None:
+    kind, wanted = wanted["kind"], _owned(facts.resource, wanted)
     if live is None:
         if kind in workload.KINDS:
             return Write("create", workload.stamped(wanted, 1))
         return Write("create", _annotated(wanted, wanted) if kind == "Service" else wanted)
     if is_terminating(live):
         return None
-    if kind in ("ConfigMap", "Job"):
-        is_ledger = label_of(wanted, names.ROLE) == "ledger"
-        mended = _claimed(live | {"data": wanted["data"]} if is_ledger else live, wanted)
-        return None if mended == live else Write("update", mended)
-    mend = _workload if kind in workload.KINDS else _service if kind == "Service" else _whole_spec
-    mended = _claimed(mend(wanted, live), wanted)
+    mended = _claimed(_most_urgent(facts, wanted, live) or _mended(wanted, live), wanted)
     if mended == live:
         return None
-    return Write(
-        "update", workload.stamped(mended, live["metadata"]["generation"] + 1) if kind in workload.KINDS else mended
+    if kind in workload.KINDS and not _is_retreat(facts, wanted, live):
+        mended = workload.stamped(mended, live["metadata"]["generation"] + 1)
+    return Write("update", mended)
+
+
+def _most_urgent(facts: Facts, wanted: Json, live: Json) -> Json | None:
+    """What moves traffic or frees GPUs is written alone, so that a refusal of the rest cannot hold it up."""
+    if _is_retreat(facts, wanted, live):
+        return _with(live, wanted, "replicas")
+    # A user's Service is taken over in one write, for its ports may not fit our pods.
+    is_our_router = label_of(live, names.ROLE) == "traffic"
+    return (
+        _with(live, wanted, "selector")
+        if is_our_router and live["spec"].get("selector") != wanted["spec"]["selector"]
+        else None
     )
+
+
+def _is_retreat(facts: Facts, wanted: Json, live: Json) -> bool:
+    """A workload that someone has edited, and that cannot be put right, can at least shrink."""
+    is_refused = wanted["kind"] in workload.KINDS and (wanted["kind"], name_of(wanted)) in facts.observed.refusals
+    return is_refused and wanted["spec"]["replicas"] < live["spec"]["replicas"] and not _is_as_made(wanted, live)
+
+
+def _mended(wanted: Json, live: Json) -> Json:
+    if wanted["kind"] in ("ConfigMap", "Job"):
+        return live | {"data": wanted["data"]} if label_of(wanted, names.ROLE) == "ledger" else live
+    if wanted["kind"] in workload.KINDS:
+        return _workload(wanted, live)
+    return _service(wanted, live) if wanted["kind"] == "Service" else _whole_spec(wanted, live)
+
+
+def _with(live: Json, wanted: Json, field: str) -> Json:
+    return live | {"spec": live["spec"] | {field: wanted["spec"][field]}}
+
+
+def _is_as_made(wanted: Json, live: Json) -> bool:
+    """Generations start again when an object is replaced, so one that we have not yet updated is compared as well."""
+    return workload.is_untouched(live) and (
+        workload.is_stamped_in_place(live) or _is_alike(_with(wanted, live, "replicas")["spec"], live["spec"])
+    )
+
+
+def _is_alike(wanted: Any, live: Any) -> bool:
+    """Where this errs, the workload is written once more as it is, which restarts nothing."""
+    if isinstance(wanted, dict) and isinstance(live, dict):
+        return all(_is_alike(wanted.get(key), live.get(key)) for key in {*wanted, *(live.keys() - DEFAULTED)})
+    if isinstance(wanted, list) and isinstance(live, list):
+        return len(wanted) == len(live) and all(map(_is_alike, wanted, live))
+    return str(wanted or "") == str(live or "")
 
 
 def adoption(resource: ToolServing, orphan: Json) -> Write:
@@ -46,8 +93,8 @@ def _owned(resource: ToolServing, body: Json) -> Json:
 
 
 def _workload(wanted: Json, live: Json) -> Json:
-    if workload.is_untouched(live):
-        return live | {"spec": live["spec"] | {"replicas": wanted["spec"]["replicas"]}}
+    if _is_as_made(wanted, live):
+        return _with(live, wanted, "replicas")
     spec = copy.deepcopy(wanted["spec"])
     # `kubectl rollout restart` changes nothing that was verified, so it is let through.
     if restart := live["spec"].get("template", {}).get("metadata", {}).get("annotations", {}).get(RESTARTED_AT):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import dataclass_transform
 
 from toolserving.api.names import Verb
-from toolserving.api.status import GateRecord, Pin, Purpose, Revision, Run, UpgradeStatus
+from toolserving.api.status import GateRecord, Pin, PodTests, Purpose, Revision, Run, UpgradeStatus
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.states import Candidate, Running, Stable
 
@@ -54,6 +54,10 @@ class Force(Asked):
     why: str
 
 
+class Verify(Asked):
+    stable: Stable
+
+
 class Refresh(Asked):
     pass
 
@@ -101,7 +105,9 @@ class ReleasesDue(Noted):
     versions: frozenset[str]
 
 
-class JobSeen(Noted):
+class RunSeen(Noted):
+    """Its Job has been made, or has ended."""
+
     run: Run
 
 
@@ -120,9 +126,9 @@ class Superseded(Event):
 
 
 class Vetoed(Event):
-    """The spec asks for this revision, and a user has just rolled back."""
+    """What the spec asked for when a user rolled back is now known. None if the spec no longer asks for it."""
 
-    revision: Revision
+    revision: Revision | None
 
 
 class PassedBefore(Event):
@@ -183,16 +189,19 @@ class Cleared(OfCandidate):
 
 class KeepsCrashing(OfCandidate):
     why: str
+    has_log: bool
 
 
 class TimedOut(OfCandidate):
     reason: Reason
     why: str
+    has_log: bool = False
 
 
 class RunDue(Event):
     revision: str
     purpose: Purpose
+    pod: str | None = None
 
 
 class GateDue(RunDue):
@@ -208,8 +217,13 @@ class VerificationDue(RunDue):
 
 class VerificationEnded(Event):
     stable: Stable
+    run: Run
     record: GateRecord
-    is_periodic: bool
+
+
+class PodsTested(Event):
+    stable: Stable
+    tests: PodTests
 
 
 class Regressed(Event):
@@ -217,6 +231,7 @@ class Regressed(Event):
     to: Revision
     reason: Reason
     why: str
+    has_log: bool = False
 
 
 class TookOver(Event):

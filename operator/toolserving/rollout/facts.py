@@ -16,6 +16,7 @@ from toolserving.rollout.observed import (
     ClusterQuestion,
     Commit,
     Digest,
+    DryRun,
     Failed,
     Installed,
     Log,
@@ -27,8 +28,8 @@ from toolserving.rollout.observed import (
 )
 from toolserving.rollout.reasons import Progress, Reason
 from toolserving.rollout.revision import Target
-from toolserving.workloads import workload
-from toolserving.workloads.meta import child_name
+from toolserving.workloads import configs, workload
+from toolserving.workloads.meta import child_name, name_of
 
 LOOK_AGAIN_SOON = timedelta(seconds=10)
 RESOLVING = Reason.Resolving.says("Resolving the image's tag and the model's revision.")
@@ -83,6 +84,11 @@ class Answers:
     def log(self, question: Log) -> str | None:
         text = self._require(question)
         return text if isinstance(text, str) else None
+
+    def dry_run(self, body: Json) -> str | None:
+        """Why the API server would not create it."""
+        refusal = self._require(DryRun(body["kind"], name_of(body), body))
+        return refusal.message if isinstance(refusal, Failed) else None
 
     def _require(self, question: ClusterQuestion) -> Any:
         self.asked[question] = None
@@ -145,15 +151,25 @@ class Facts:
             self.clock.wake_in(LOOK_AGAIN_SOON)
         return installed
 
-    def recorded(self, revision: str) -> workload.Blueprint | None:
-        record = self.fleet.owned.get(("ConfigMap", child_name(self.resource, revision)))
-        return workload.from_record(record) if record else None
+    def record(self, revision: str) -> Json | None:
+        return self.fleet.owned.get(("ConfigMap", child_name(self.resource, revision)))
 
     def blueprint(self, revision: str) -> workload.Blueprint | None:
         """The stored one comes first, for it is what was verified."""
-        if recorded := self.recorded(revision):
+        if (record := self.record(revision)) and (recorded := workload.from_record(record)):
             return recorded
         live = self.fleet.workloads.get(revision)
         if live and workload.is_untouched(live):
             return workload.from_workload(live)
         return self.target.blueprint if self.target and self.target.revision.revision == revision else None
+
+    def copies(self, blueprint: workload.Blueprint) -> dict[str, Json | None]:
+        """The copies of ConfigMaps that a revision's pods read, with None for one that is lost."""
+        fresh = self.target.configs if self.target else {}
+        named = (reference.source["name"] for reference in configs.references(blueprint.spec))
+        return {name: self.fleet.owned.get(("ConfigMap", name)) or fresh.get(name) for name in named}
+
+    def can_start(self, revision: str) -> bool:
+        """Whether all that it takes to make a pod of the revision is still there."""
+        blueprint = self.blueprint(revision)
+        return bool(blueprint and all(self.copies(blueprint).values()))

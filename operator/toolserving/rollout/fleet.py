@@ -1,7 +1,7 @@
 """A resource's children as they are, with pods gathered into replicas."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -64,6 +64,10 @@ class Replica:
         return not self.leaving and sum(is_ready(pod) and not is_terminating(pod) for pod in self.pods) >= size
 
     @property
+    def is_loading(self) -> bool:
+        return not self.ready and any("running" in status.get("state", {}) for status in statuses_of(self.pods[0]))
+
+    @property
     def process(self) -> str:
         """Changes if any container restarts."""
         restarts = sum(status.get("restartCount", 0) for pod in self.pods for status in statuses_of(pod))
@@ -95,6 +99,10 @@ class Fleet:
     def revisions(self) -> set[str]:
         """Those with a pod, or with a workload that could yet make one."""
         return {*self.workloads, *(replica.revision for replica in self.replicas)}
+
+    def strays(self, but: Collection[str]) -> list[Replica]:
+        """Replicas that no workload accounts for, as when a pod has lost its revision label."""
+        return [one for one in self.replicas if not one.leaving and one.revision not in (*self.workloads, *but)]
 
     def live(self, revision: str) -> list[Replica]:
         return [replica for replica in self.replicas if replica.revision == revision and not replica.leaving]

@@ -59,9 +59,9 @@ def gate_for(spec: Spec, builtin: str, config_map: Callable[[str], Json | None])
     return Gate(spec, digest(suites))
 
 
-def baseline_of(revision: Revision, suite_key: str) -> GateRecord | None:
-    """Even a failed run serves: a candidate that is no worse than production is not blocked."""
-    return next((record for record in _conclusive(revision) if record.suite_key == suite_key), None)
+def passes_with(revision: Revision, suite_key: str) -> list[GateRecord]:
+    """The runs that another may be compared with. A failed one is not among them, for it would lower the bar."""
+    return [record for record in _conclusive(revision) if (record.verdict, record.suite_key) == ("pass", suite_key)]
 
 
 def _conclusive(revision: Revision) -> list[GateRecord]:

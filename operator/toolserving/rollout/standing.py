@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from toolserving.api.status import FirstPass, Outcome, Revision, Tried, UpgradeStatus
+from toolserving.api.status import FirstPass, GateRecord, Outcome, Revision, Tried, UpgradeStatus
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.gate import baseline_of
+from toolserving.rollout.gate import passes_with
 from toolserving.rollout.states import Rollout, Running, Stable
 from toolserving.rollout.wording import one_line
 from toolserving.workloads.meta import digest
@@ -23,13 +23,17 @@ def without(revisions: Iterable[Revision], name: str) -> tuple[Revision, ...]:
     return tuple(revision for revision in revisions if revision.revision != name)
 
 
-def standing(stable: Stable, facts: Facts) -> Literal["passed", "pending", "failed", "forced"]:
-    revision = stable.revision
+def standing(stable: Stable, facts: Facts) -> Literal["passed", "pending", "failed", "forced", "unknown", "silent"]:
+    """`unknown`: run after run gives no verdict. `silent`: that is because an engine which once passed is mute."""
+    revision, passes = stable.revision, not facts.gate or facts.gate.passes(stable.revision)
+    is_unknown = attempts(stable, facts) >= MAX_ATTEMPTS and facts.spec.replicas
+    if is_unknown and passes and stable.misses and stable.misses.last.unanswered:
+        return "silent"
     if revision.forced:
         return "forced"
-    if facts.gate and not facts.gate.passes(revision):
-        return "failed" if facts.gate.latest(revision) else "pending"
-    return "failed" if (revision.failed_verifications or 0) >= CONFIRMED else "passed"
+    if (revision.failed_verifications or 0) >= CONFIRMED if passes else facts.gate and facts.gate.latest(revision):
+        return "failed"
+    return "unknown" if is_unknown else "passed" if passes else "pending"
 
 
 def attempts(running: Running, facts: Facts) -> int:
@@ -51,13 +55,13 @@ def is_sound(revision: Revision) -> bool:
     return has_passed(revision) and not revision.forced and (revision.failed_verifications or 0) < CONFIRMED
 
 
-def last_verified(state: Rollout) -> Revision | None:
-    return next(filter(is_sound, state.previous), None)
+def last_verified(state: Rollout, facts: Facts) -> Revision | None:
+    return next((one for one in state.previous if is_sound(one) and facts.can_start(one.revision)), None)
 
 
-def fallback(state: Rollout) -> Revision | None:
+def fallback(state: Rollout, facts: Facts) -> Revision | None:
     """A revision that a rollback restored has none, so that rollbacks cannot cascade or flap."""
-    return None if state.stable and state.stable.restored else last_verified(state)
+    return None if state.stable and state.stable.restored else last_verified(state, facts)
 
 
 def held(state: Rollout, facts: Facts, name: str) -> Revision | None:
@@ -67,12 +71,31 @@ def held(state: Rollout, facts: Facts, name: str) -> Revision | None:
     return None
 
 
+def is_stored(facts: Facts, record: GateRecord | FirstPass | None) -> bool:
+    return bool(record and facts.fleet.has("ConfigMap", record.report))
+
+
+def baseline(state: Rollout, facts: Facts, revision: Revision) -> GateRecord | None:
+    """The stable revision's run that a run on `revision` is compared with."""
+    records = passes_with(state.stable.revision, facts.gate.suite_key(revision)) if state.stable and facts.gate else []
+    return next((record for record in records if is_stored(facts, record)), None)
+
+
 def owes_baseline(state: Rollout, facts: Facts) -> bool:
-    """After a change of suite, a candidate waits for the stable revision's run; but for one attempt only."""
+    """With no baseline, a candidate waits for a run on the stable revision; but not if one has just come to nothing."""
     stable, gate = state.stable, facts.gate
     if not (stable and gate and facts.fleet.ready(stable.name)) or attempts(stable, facts):
         return False
-    return baseline_of(stable.revision, gate.suite_key(stable.revision)) is None
+    latest = gate.latest(stable.revision)
+    return not (baseline(state, facts, stable.revision) or (latest and latest.verdict == "fail"))
+
+
+def engine_key(facts: Facts) -> str:
+    """Tells one edit of the engine from another, before their pins are known."""
+    return digest(
+        [part.as_asked() for part in (facts.spec.model, facts.spec.engine, facts.spec.tool_calling)],
+        facts.spec.pod_template,
+    )
 
 
 def first_pass(state: Rollout, revision: Revision, suite_key: str) -> FirstPass | None:

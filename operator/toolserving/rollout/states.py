@@ -7,7 +7,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from toolserving.api.status import Crash, Entry, FirstPass, GateRecord, Pin, Request, Revision, Run, UpgradeStatus, Warm
+from toolserving.api.status import (
+    Crash,
+    Entry,
+    FirstPass,
+    GateRecord,
+    Loading,
+    Pin,
+    PodTest,
+    PodTests,
+    Request,
+    Revision,
+    Run,
+    UpgradeStatus,
+    Warm,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,8 @@ class Running:
 
     revision: Revision
     crashes: tuple[Crash, ...] = ()
+    excused: tuple[str, ...] = ()
+    """Crashes from before it entered this role."""
     misses: Misses | None = None
 
     @property
@@ -50,6 +66,7 @@ class Running:
 class Candidate(Running):
     fetched: bool = False
     room: Shortage | Loan | None = None
+    loading: Loading | None = None
     approved: bool = False
 
     @property
@@ -61,6 +78,8 @@ class Candidate(Running):
 class Stable(Running):
     restored: bool = False
     """It serves because of a rollback."""
+    pod_tests: PodTests | None = None
+    sick: tuple[PodTest, ...] = ()
 
 
 class Trial:
@@ -151,11 +170,11 @@ class Rollout:
     requests: Mapping[str, Request]
     gate_key: str | None
     builtin_suite: str
+    veto: str | None
+    """A user has rolled back, so the engine that the spec then asked for is to be held."""
     history: tuple[Entry, ...]
     news: tuple[Entry, ...] = ()
     """What this plan has added to the history."""
-    vetoed: bool = False
-    """A user has rolled back, so what the spec asks for is to be held."""
 
     @property
     def was_recalled(self) -> bool:

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.api.status import Revision, Status
+from toolserving.api.status import Crash, Revision, Status
 from toolserving.rollout.states import (
     AwaitingApproval,
     Candidate,
@@ -32,7 +32,7 @@ from toolserving.rollout.states import (
 
 _OF_A_STATE = (
     "hold", "crashes", "attempts", "inconclusive", "fetched", "borrowed", "borrowed_at", "short_since", "approved",
-    "restored",
+    "restored", "excused", "loading", "pod_tests", "sick",
 )  # fmt: skip
 
 
@@ -58,6 +58,7 @@ def load(status: Status) -> Rollout:
         requests=status.requests,
         gate_key=status.gate_key,
         builtin_suite=status.builtin_suite or names.NEWEST_SUITE,
+        veto=status.veto,
         history=tuple(status.history),
     )
 
@@ -79,6 +80,7 @@ def dump(state: Rollout, onto: Status) -> Status:
         requests=dict(state.requests),
         gate_key=state.gate_key,
         builtin_suite=state.builtin_suite,
+        veto=state.veto,
         history=list(state.history),
     )
 
@@ -90,7 +92,9 @@ def is_worth_keeping(state: Rollout) -> bool:
 
 def remembered(state: Rollout) -> Status:
     """For the ledger. What the cluster will show again is left out, so that it costs no write."""
-    return dump(replace(state, run=state.run and state.run.but(uid=None)), Status())
+    if state.candidate:
+        state = state.having(replace(state.candidate, loading=None))
+    return dump(replace(state, run=state.run and state.run.but(uid=None, ended_at=None)), Status())
 
 
 def bare(revision: Revision) -> Revision:
@@ -99,27 +103,25 @@ def bare(revision: Revision) -> Revision:
 
 
 def flat(running: Running) -> Revision:
-    revision = running.revision.but(crashes=list(running.crashes) or None)
+    revision = running.revision.but(crashes=list(running.crashes) or None, excused=list(running.excused) or None)
     if misses := running.misses:
         revision = revision.but(attempts=misses.count, inconclusive=misses.last)
     match running:
-        case Stable(restored=restored):
-            return revision.but(restored=restored or None)
+        case Stable(restored=restored, pod_tests=tests, sick=sick):
+            return revision.but(restored=restored or None, pod_tests=tests, sick=list(sick) or None)
         case Candidate(room=Loan(replicas, since)):
             revision = revision.but(borrowed=replicas, borrowed_at=since)
         case Candidate(room=Shortage(since)):
             revision = revision.but(short_since=since)
     assert isinstance(running, Candidate)
-    return revision.but(fetched=running.fetched or None, approved=running.approved or None)
+    return revision.but(fetched=running.fetched or None, loading=running.loading, approved=running.approved or None)
 
 
 def as_candidate(stored: Revision) -> Candidate:
-    candidate = Candidate(
-        bare(stored), tuple(stored.crashes or ()), _misses(stored), bool(stored.fetched), approved=bool(stored.approved)
-    )
+    room: Loan | Shortage | None = Shortage(stored.short_since) if stored.short_since else None
     if stored.borrowed and stored.borrowed_at:
-        return replace(candidate, room=Loan(stored.borrowed, stored.borrowed_at))
-    return replace(candidate, room=Shortage(stored.short_since)) if stored.short_since else candidate
+        room = Loan(stored.borrowed, stored.borrowed_at)
+    return Candidate(*_running(stored), bool(stored.fetched), room, stored.loading, bool(stored.approved))
 
 
 def _trial(status: Status) -> Trial:
@@ -135,9 +137,10 @@ def _trial(status: Status) -> Trial:
 def _serving(status: Status) -> Serving:
     if not (stored := status.stable):
         return Recovering(status.recovering_since) if status.recovering_since else Empty()
-    stable = Stable(bare(stored), tuple(stored.crashes or ()), _misses(stored), bool(stored.restored))
+    stable = Stable(*_running(stored), bool(stored.restored), stored.pod_tests, tuple(stored.sick or ()))
     return Shifting(stable, tuple(status.outgoing)) if status.outgoing else Settled(stable, status.warm)
 
 
-def _misses(stored: Revision) -> Misses | None:
-    return Misses(stored.attempts or 0, stored.inconclusive) if stored.inconclusive else None
+def _running(stored: Revision) -> tuple[Revision, tuple[Crash, ...], tuple[str, ...], Misses | None]:
+    misses = Misses(stored.attempts or 0, stored.inconclusive) if stored.inconclusive else None
+    return bare(stored), tuple(stored.crashes or ()), tuple(stored.excused or ()), misses

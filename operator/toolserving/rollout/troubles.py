@@ -1,18 +1,20 @@
-"""Why a pod is not running, in its own words."""
+"""Why a pod is not running, in its own words. No time from a node's clock is compared with any other."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 
+from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.engine import failures
-from toolserving.rollout.fleet import Fleet, condition_of, is_ready, is_terminating, statuses_of, time_of
+from toolserving.rollout.fleet import Fleet, condition_of, created, is_ready, is_terminating, statuses_of
 from toolserving.rollout.reasons import Reason
-from toolserving.workloads.meta import name_of
+from toolserving.rollout.wording import sentence
+from toolserving.workloads.meta import label_of, name_of
 from toolserving.workloads.pod import ENGINE
 
 PULL_ERRORS = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
 CONFIG_ERRORS = ("CreateContainerConfigError", "CreateContainerError")
+FULL_QUOTA = "exceeded quota"
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,9 @@ class Trouble:
 
     @property
     def lacks_room(self) -> bool:
-        return self.reason is Reason.InsufficientResources
+        """Whether stopping another replica could end it."""
+        is_quota_full = self.reason is Reason.PodRefused and FULL_QUOTA in self.message
+        return is_quota_full or self.reason is Reason.InsufficientResources
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,6 @@ class Exit:
     container: str
     state: Json
     restarted: bool
-
-    @property
-    def at(self) -> datetime:
-        return time_of(self.state["finishedAt"])
 
     @property
     def id(self) -> str:
@@ -50,56 +50,77 @@ class Exit:
             return Trouble(Reason.OutOfMemory, f"{who} ran out of memory (OOMKilled).")
         message = f"{who} exited with code {self.state.get('exitCode')}: {failures.last_error(log) or 'no output'}"
         node_restarted = self.state.get("reason") in ("Unknown", "ContainerStatusUnknown")
-        return Trouble(Reason.BadLuck if node_restarted or failures.is_bad_luck(log) else Reason.Crashing, message)
+        is_luck = node_restarted or failures.is_bad_luck(log)
+        return Trouble(Reason.BadLuck if is_luck else Reason.Crashing, sentence(message))
 
 
 def exits_of(pods: Sequence[Json]) -> Iterator[Exit]:
     for pod in pods:
         for status in statuses_of(pod):
-            current = status.get("state", {}).get("terminated")
+            # In a pod that is being deleted, only an end that a restart followed came unasked.
+            current = None if is_terminating(pod) else status.get("state", {}).get("terminated")
             state = current or status.get("lastState", {}).get("terminated")
             if state and state.get("finishedAt") and (state.get("exitCode") or status["name"] == ENGINE):
-                found = Exit(pod, status["name"], state, restarted=not current)
-                if not _was_asked_to_stop(pod, found.at):
-                    yield found
+                yield Exit(pod, status["name"], state, restarted=not current)
+
+
+def exits_in(fleet: Fleet, revision: str) -> list[Exit]:
+    return [found for replica in fleet.replicas if replica.revision == revision for found in exits_of(replica.pods)]
 
 
 def obstacle_of(pods: Sequence[Json]) -> Trouble | None:
     """What keeps the pods from starting at all. It is never the revision's fault."""
     for pod in pods:
         scheduled = condition_of(pod, "PodScheduled")
-        if scheduled.get("reason") == "Unschedulable":
+        if scheduled.get("reason") in ("Unschedulable", "SchedulingGated"):
             # The scheduler's notes on preemption only repeat the cause.
-            cause = scheduled.get("message", "").partition(" preemption:")[0]
+            cause = (
+                scheduled.get("message", "").partition(" preemption:")[0].removesuffix(" no new claims to deallocate,")
+            )
             reason = Reason.InsufficientResources if "Insufficient" in cause else Reason.Unschedulable
-            return Trouble(reason, f"Pod {name_of(pod)} cannot be scheduled: {cause}")
+            return Trouble(reason, sentence(f"Pod {name_of(pod)} cannot be scheduled: {cause}"))
         for status in statuses_of(pod):
             waiting = status.get("state", {}).get("waiting", {})
             if waiting.get("reason") in PULL_ERRORS + CONFIG_ERRORS:
                 reason = Reason.ImagePullFailed if waiting["reason"] in PULL_ERRORS else Reason.ContainerConfigError
-                return Trouble(reason, f"Pod {name_of(pod)} cannot start: {waiting.get('message', waiting['reason'])}")
+                cause = waiting.get("message", waiting["reason"])
+                return Trouble(reason, sentence(f"Pod {name_of(pod)} cannot start: {cause}"))
     return None
 
 
 def trouble_of(pods: Sequence[Json]) -> Trouble | None:
-    unready = [pod for pod in pods if not is_ready(pod)]
-    return obstacle_of(unready) or next((found.trouble() for found in exits_of(unready)), None)
+    """An eviction counts until a later pod is ready."""
+    ended = [pod for pod in pods if pod.get("status", {}).get("phase") == "Failed" and pod["status"].get("reason")]
+    unready = [pod for pod in pods if not is_ready(pod) and pod not in ended]
+    if found := obstacle_of(unready) or next((found.trouble() for found in exits_of(unready)), None):
+        return found
+    last = max(ended, key=created, default=None)
+    if last is None or any(is_ready(pod) and created(pod) >= created(last) for pod in pods):
+        return None
+    cause = last["status"].get("message") or last["status"]["reason"]
+    return Trouble(Reason.Evicted, sentence(f"Pod {name_of(last)} was put off its node: {cause}"))
 
 
 def workload_trouble(fleet: Fleet, revision: str) -> Trouble | None:
-    failure = condition_of(fleet.workloads.get(revision, {}), "ReplicaFailure")
-    if failure.get("status") == "True":
-        return Trouble(Reason.PodRefused, f"The cluster refuses the pod: {failure.get('message')}")
-    return trouble_of([pod for replica in fleet.live(revision) for pod in replica.pods])
+    failed = [
+        pod
+        for pod in fleet.pods
+        if (label_of(pod, names.REVISION), pod.get("status", {}).get("phase")) == (revision, "Failed")
+        and label_of(pod, names.ROLE) in ("engine", "worker")
+        and pod["status"].get("reason")
+    ]
+    return _refusal(fleet, revision) or trouble_of(
+        [*(pod for one in fleet.live(revision) for pod in one.pods), *failed]
+    )
 
 
 def lacks_room(fleet: Fleet, revision: str) -> bool:
-    obstacles = (obstacle_of(replica.pods) for replica in fleet.live(revision))
+    obstacles = (_refusal(fleet, revision), *(obstacle_of(replica.pods) for replica in fleet.live(revision)))
     return any(obstacle and obstacle.lacks_room for obstacle in obstacles)
 
 
-def _was_asked_to_stop(pod: Json, at: datetime) -> bool:
-    if not is_terminating(pod):
-        return False
-    grace = timedelta(seconds=pod["metadata"].get("deletionGracePeriodSeconds", 0))
-    return at >= time_of(pod["metadata"]["deletionTimestamp"]) - grace
+def _refusal(fleet: Fleet, revision: str) -> Trouble | None:
+    failure = condition_of(fleet.workloads.get(revision, {}), "ReplicaFailure")
+    if failure.get("status") != "True":
+        return None
+    return Trouble(Reason.PodRefused, sentence(f"The cluster refuses the pod: {failure.get('message')}"))

@@ -18,3 +18,9 @@ def one_line(text: str, limit: int = 1000) -> str:
     """Makes text from a pod, a model or a user fit for a status."""
     text = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def sentence(text: str) -> str:
+    """Ends words that are another's, so that ours do not run on from them."""
+    text = text.rstrip(" \n,;:")
+    return text if text.endswith((".", "!", "?", "…")) else f"{text}."

@@ -44,6 +44,11 @@ def url_of(resource: ToolServing, body: Json) -> str:
     return f"http://{host}:{body['spec']['ports'][0]['port']}/v1"
 
 
+def pod_url(pod: Json) -> str:
+    address = pod["status"]["podIP"]
+    return f"http://{f'[{address}]' if ':' in address else address}:{PORT}/v1"
+
+
 def network_policy(resource: ToolServing, verified: list[str]) -> Json:
     """Names the revisions that are exempt, so that a candidate is covered from its first moment."""
     own_pods = {"podSelector": _pods(resource, ["engine", "worker", "gate"])}

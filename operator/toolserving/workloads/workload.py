@@ -12,6 +12,7 @@ from toolserving.workloads.pod import engine_of
 KINDS = ("Deployment", "LeaderWorkerSet")
 RECORD_KEY = "workload.json"
 GENERATION = f"{names.GROUP}/generation"
+UID = f"{names.GROUP}/uid"
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,17 @@ def from_workload(live: Json) -> Blueprint:
 def stamped(body: Json, generation: int) -> Json:
     """Notes the generation that our write will make.
 
-    Any later one is someone else's edit. Comparing templates would not do: the API server rewrites them.
+    Any later one is someone else's edit. Comparing templates would not do: the API server rewrites them. An update also
+    notes the UID, which tells the object from one that replaces it.
     """
     annotations = body["metadata"].get("annotations", {}) | {GENERATION: str(generation)}
+    if uid := body["metadata"].get("uid"):
+        annotations[UID] = uid
     return body | {"metadata": body["metadata"] | {"annotations": annotations}}
+
+
+def is_stamped_in_place(live: Json) -> bool:
+    return bool(live["metadata"].get("annotations", {}).get(UID) == live["metadata"]["uid"])
 
 
 def is_untouched(live: Json) -> bool:

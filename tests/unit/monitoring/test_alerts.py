@@ -46,6 +46,7 @@ STORIES = {
         {'condition{$, condition="Stalled"}': "1x3 stale", 'condition{$, condition="Stalled", pod="b"}': "_x4 1x20"},
         {3: None, 6: "Stalled"},
     ),
+    "the engines hang": ({'condition{$, condition="Available"}': "1x9 0x20"}, {9: None, 13: "Unresponsive"}),
     "a verification fails": ({'condition{$, condition="Verified"}': "1x9 0x20"}, {9: None, 20: "Unverified"}),
     "verifications stop": ({"last_verified_timestamp_seconds{$}": "0x300"}, {180: None, 200: "VerificationOverdue"}),
     "a rollback": (

@@ -254,7 +254,7 @@ def test_history_and_reports_are_bounded_but_a_forced_promotion_stays():
         world.change_engine(f"{'bad' if number % 2 else 'good'}-{number}").run()
 
     assert len(world.status.history) == 31 and "an outage" in world.status.history[0].message
-    assert len(world.all("ConfigMap", "report")) <= 11 and len(world.all("ConfigMap", "revision")) <= 4
+    assert len(world.all("ConfigMap", "report")) <= 11 and len(world.all("ConfigMap", "revision")) <= 7
     assert len(world.status.model_dump_json(exclude_none=True)) < 50_000
 
 

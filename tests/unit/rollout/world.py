@@ -61,6 +61,9 @@ class World:
         self.bad_versions, self.regressed, self.outside = set(), set(), {}
         self.hung = set()
         """The labels of engines that stay ready and answer nothing."""
+        self.sick = set()
+        """The names of pods that fail the gate, whatever their revision."""
+        self.waivers = []
         self.deaf = set()
         """The kinds whose watches deliver nothing, so that the operator's cache of them goes stale."""
         self.node_skew = timedelta()
@@ -325,14 +328,23 @@ class World:
     def finish(self, pod, verdict=None):
         tested = [each for each in self.all("Pod", "engine") if revision(each) == revision(pod)]
         version = dict(arg.split("=", 1) for arg in pod["spec"]["containers"][0].get("args", []) if "=" in arg)
-        bad = version.get("--expect-version") in self.bad_versions or any(
-            self.label(each).startswith("bad") or self.label(each) in self.regressed for each in tested
+        tested = [each for each in tested if f"//{address(each)}:" in version.get("--base-url", "")] or tested
+        is_sick = any(each["metadata"]["name"] in self.sick and is_ready(each) for each in tested)
+        bad = (
+            is_sick
+            or version.get("--expect-version") in self.bad_versions
+            or any(self.label(each).startswith("bad") or self.label(each) in self.regressed for each in tested)
         )
         silent = role(pod) == "gate" and all(self.label(each) in self.hung for each in tested)
         verdict = verdict or ("inconclusive" if silent or not tested else "fail" if bad else "pass")
         if verdict == "pass" and role(pod) == "gate":
             self.passed.add(revision(pod))
         message = {"format": 1, "verdict": verdict, "message": f"A {verdict}.", "calls": 0 if silent else 400}
+        message |= {
+            "schemaAccuracy": 0.995,
+            "failures": ["schema: A fail."] * (verdict == "fail"),
+            "waivers": self.waivers,
+        }
         message["reportSha256"] = hashlib.sha256(REPORT).hexdigest()
         ended = {"exitCode": 0, "finishedAt": self._time(), "message": json.dumps(message)}
         self._set(pod, {"terminated": ended}, ready=False, phase="Succeeded")

@@ -8,7 +8,17 @@ from toolserving.rollout.events import Event
 from toolserving.rollout.facts import Answers, Clock, Facts, Intent
 from toolserving.rollout.fleet import Fleet
 from toolserving.rollout.gate import gate_for
-from toolserving.rollout.observe import recovery, requests, runs, serving, target, traffic, trial, upgrades
+from toolserving.rollout.observe import (
+    probation,
+    recovery,
+    requests,
+    runs,
+    target,
+    traffic,
+    trial,
+    upgrades,
+    verification,
+)
 from toolserving.rollout.observed import Observed
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.recall import recall
@@ -20,12 +30,14 @@ WATCHERS = (
     target.gate_events,
     requests.events,
     runs.events,
-    serving.events,
+    probation.events,
+    verification.endings,
     upgrades.events,
     target.events,
+    requests.promotions,
     trial.events,
     traffic.events,
-    serving.verification_events,
+    verification.events,
 )
 
 

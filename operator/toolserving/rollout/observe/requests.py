@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from toolserving.api import names
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
+from toolserving.rollout.reasons import Progress
 from toolserving.rollout.standing import last_verified
 from toolserving.rollout.states import Candidate, Rollout, Stable
 from toolserving.rollout.stored import as_candidate
@@ -15,8 +16,25 @@ class Refusal(Exception):
     pass
 
 
+Readers = dict[names.Verb, Callable[[Rollout, Facts, on.Asked], on.Asked]]
+
+
 def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
-    for verb, read in READERS.items():
+    return _unanswered(state, facts, READERS)
+
+
+def promotions(state: Rollout, facts: Facts) -> Iterator[on.Event]:
+    """One may come in the same edit as its revision, so it waits while that is on its way to being the candidate."""
+    goal = facts.intent.goal
+    if isinstance(goal, Progress):
+        is_coming = goal.mood == "working"
+    else:
+        is_coming = not (state.candidate or state.held) and goal.revision.revision not in state.in_service[:1]
+    return _unanswered(state, facts, {} if is_coming else PROMOTIONS)
+
+
+def _unanswered(state: Rollout, facts: Facts, readers: Readers) -> Iterator[on.Event]:
+    for verb, read in readers.items():
         value = facts.resource.metadata.annotations.get(names.request_annotation(verb))
         handled = state.requests.get(verb)
         if value is None or (handled and handled.value == value):
@@ -58,12 +76,15 @@ def _abort(state: Rollout, facts: Facts, asked: on.Asked) -> on.Asked:
 
 def _rollback(state: Rollout, facts: Facts, asked: on.Asked) -> on.Asked:
     if (target := _target(asked)) in ("", "previous"):
-        matches = [revision for revision in [last_verified(state)] if revision]
+        matches = [revision for revision in [last_verified(state, facts)] if revision]
     else:
         matches = [revision for revision in state.previous if revision.revision.startswith(target)]
     if len(matches) != 1 or not state.stable:
-        choices = ", ".join(map(title, state.previous))
-        raise Refusal(f"Name one of: {choices}." if choices else "There is no earlier revision to go back to.")
+        choices = ", ".join(title(one) for one in state.previous if facts.can_start(one.revision))
+        lost = " whose record and ConfigMaps are still there" if state.previous else ""
+        raise Refusal(f"Name one of: {choices}." if choices else f"There is no earlier revision{lost} to go back to.")
+    if not facts.can_start(matches[0].revision):
+        raise Refusal(f"The record of {title(matches[0])} or one of its ConfigMaps is gone, so it cannot be started.")
     return on.Rollback(asked.verb, asked.value, state.stable, matches[0])
 
 
@@ -93,6 +114,14 @@ def _refresh(state: Rollout, facts: Facts, asked: on.Asked) -> on.Asked:
     return on.Refresh(asked.verb, asked.value)
 
 
+def _verify(state: Rollout, facts: Facts, asked: on.Asked) -> on.Asked:
+    if not (state.stable and facts.spec.replicas):
+        raise Refusal("Nothing is serving, so there is nothing to verify.")
+    if not state.stable.name.startswith(_target(asked)):
+        raise Refusal(f"The serving revision is {state.stable.name}, not {_target(asked)}.")
+    return on.Verify(asked.verb, asked.value, state.stable)
+
+
 def _to_promote(state: Rollout, asked: on.Asked) -> Candidate:
     candidate = as_candidate(state.held) if state.held else state.candidate
     return _named(candidate, asked, "There is no candidate to promote.")
@@ -110,11 +139,5 @@ def _target(asked: on.Asked) -> str:
     return asked.value.partition(" ")[0].partition("@")[0]
 
 
-READERS: dict[names.Verb, Callable[[Rollout, Facts, on.Asked], on.Asked]] = {
-    "retry": _retry,
-    "abort": _abort,
-    "rollback": _rollback,
-    "promote": _promote,
-    "force-promote": _force_promote,
-    "refresh": _refresh,
-}
+READERS: Readers = {"retry": _retry, "abort": _abort, "rollback": _rollback, "refresh": _refresh, "verify": _verify}
+PROMOTIONS: Readers = {"promote": _promote, "force-promote": _force_promote}

@@ -43,7 +43,16 @@ def _may_run(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
     has_weights = candidate.fetched or not jobs.downloads(facts.spec, candidate.revision)
     # A running candidate is not stopped for a garbled selector, which the same plan puts right.
     hidden = facts.fleet.size(candidate.name) or shuts_out(state, facts, candidate.name)
-    return bool(has_weights and hidden and not stable_comes_first(state, facts, candidate))
+    return bool(has_weights and hidden) and not (
+        stable_comes_first(state, facts, candidate) or _awaits_loan(state, facts, candidate)
+    )
+
+
+def _awaits_loan(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
+    """A ReplicaSet whose pod a quota refuses backs off for minutes. One that grows once there is room does not."""
+    stable, fleet = state.stable, facts.fleet
+    is_lending = stable and candidate.loan and fleet.footprint(stable.name) > _stable_size(state, facts)
+    return bool(is_lending) and not fleet.live(candidate.name)
 
 
 def _stable_size(state: Rollout, facts: Facts) -> int:

@@ -10,15 +10,16 @@ from toolserving.api.base import Json
 from toolserving.api.status import GateRecord, Run
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.fleet import condition_of, is_terminating, statuses_of, time_of
+from toolserving.rollout.fleet import condition_of, is_terminating, statuses_of
+from toolserving.rollout.observe.admission import job_trouble
 from toolserving.rollout.observed import Log
 from toolserving.rollout.standing import MAX_ATTEMPTS, attempts
 from toolserving.rollout.states import Rollout, Running
-from toolserving.rollout.troubles import obstacle_of
-from toolserving.rollout.wording import one_line
+from toolserving.rollout.wording import kubectl, one_line
 from toolserving.verdict import VerdictMessage, report_in
 from toolserving.workloads.meta import name_of
 
+BAD_INPUT = 2
 PAUSE = timedelta(seconds=5)
 REPORT_PATIENCE = timedelta(minutes=2)
 
@@ -36,7 +37,9 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     if not (tested(state) and facts.gate and run.key == facts.gate.whole):
         yield on.RunOutdated()
     if not run.uid and (job := facts.fleet.owned.get(("Job", run.job))):
-        yield on.JobSeen(run.but(uid=job["metadata"]["uid"]))
+        yield on.RunSeen(run.but(uid=job["metadata"]["uid"]))
+    if not run.ended_at and _ended_pod(run, facts) and not facts.fleet.has("ConfigMap", report_name(run)):
+        yield on.RunSeen(run.but(ended_at=facts.now))
 
 
 def tested(state: Rollout) -> Running | None:
@@ -53,6 +56,10 @@ def record_of(run: Run, running: Running, facts: Facts) -> GateRecord | None:
     ended = ending(run, facts)
     if not (isinstance(ended, VerdictMessage) and facts.gate):
         return None
+    pod = _ended_pod(run, facts)
+    # Unless it was stopped, or given a bad suite or key, a gate that got no call was not answered.
+    did_its_part = pod and not is_terminating(pod) and _gate_state(pod)["terminated"].get("exitCode") != BAD_INPUT
+    is_unanswered = did_its_part and ended.report_sha256 and ended.verdict == "inconclusive" and not ended.calls
     return GateRecord(
         verdict=ended.verdict,
         message=one_line(ended.message),
@@ -60,6 +67,8 @@ def record_of(run: Run, running: Running, facts: Facts) -> GateRecord | None:
         calls=ended.calls,
         failures=[one_line(line) for line in ended.failures],
         warnings=[one_line(line) for line in ended.warnings],
+        waivers=[one_line(line) for line in ended.waivers] or None,
+        unanswered=bool(is_unanswered) or None,
         scores=ended.scores,
         at=facts.now,
         seconds=int((facts.now - run.since).total_seconds()),
@@ -78,7 +87,7 @@ def has_rested(running: Running, facts: Facts) -> bool:
 
 def obstacle(run: Run, facts: Facts) -> str | None:
     job = facts.fleet.owned.get(("Job", run.job))
-    trouble = obstacle_of(facts.fleet.pods_of(job)) if job else None
+    trouble = job_trouble(facts, job) if job else None
     return trouble.message if trouble else facts.observed.refusals.get(("Job", run.job))
 
 
@@ -98,10 +107,10 @@ def ending(run: Run, facts: Facts) -> VerdictMessage | Unstored | None:
         return _inconclusive("The gate Job was deleted.")
     pods = facts.fleet.pods_of(job) if job else []
     for pod in pods:
-        state: Json = next((status["state"] for status in statuses_of(pod) if status["name"] == "gate"), {})
+        state = _gate_state(pod)
         if "terminated" in state:
             said = _read(state["terminated"])
-            return engine_went if lost and said.verdict == "fail" else _with_report(run, facts, pod, state, said)
+            return engine_went if lost and said.verdict == "fail" else _with_report(run, facts, pod, said)
         went = is_terminating(pod) or pod.get("status", {}).get("phase") == "Failed"
         if went or ("running" in state and condition_of(pod, "Ready").get("reason") == "NodeNotReady"):
             return _inconclusive("The gate's pod was evicted, was deleted or lost its node.")
@@ -111,14 +120,12 @@ def ending(run: Run, facts: Facts) -> VerdictMessage | Unstored | None:
     if failed.get("status") == "True" and not pods:
         return _inconclusive(f"The gate Job failed with no verdict: {failed.get('message')}")
     if facts.clock.reached(run.since + facts.spec.gate.stall_timeout.delta):
-        cause = obstacle(run, facts) or f"See: kubectl describe job {run.job}"
+        cause = obstacle(run, facts) or f"See: {kubectl(facts.resource, f'describe job {run.job}')}"
         return _inconclusive(f"The gate's pod is not running after gate.stallTimeout. {cause}")
     return None
 
 
-def _with_report(
-    run: Run, facts: Facts, pod: Json, state: Json, said: VerdictMessage
-) -> VerdictMessage | Unstored | None:
+def _with_report(run: Run, facts: Facts, pod: Json, said: VerdictMessage) -> VerdictMessage | Unstored | None:
     """A pass counts only once its report is stored, for that is the next gate's baseline."""
     if ("ConfigMap", report_name(run)) in facts.fleet.owned:
         return said
@@ -127,9 +134,7 @@ def _with_report(
         log = facts.answers.log(Log(name_of(pod), "gate", False, pod["metadata"]["uid"]))
         report = report_in(log or "", said.report_sha256)
     refusal = facts.observed.refusals.get(("ConfigMap", report_name(run)))
-    patient = said.verdict == "pass" and not facts.clock.reached(
-        time_of(state["terminated"]["finishedAt"]) + REPORT_PATIENCE
-    )
+    patient = said.verdict == "pass" and not facts.clock.reached((run.ended_at or facts.now) + REPORT_PATIENCE)
     if report and (patient or not refusal):
         return Unstored(report)
     if patient:
@@ -138,6 +143,16 @@ def _with_report(
     if said.verdict == "pass":
         return _inconclusive(f"The run passed, but its report could not be kept. {refusal or 'Its log is unreadable.'}")
     return said
+
+
+def _ended_pod(run: Run, facts: Facts) -> Json | None:
+    job = facts.fleet.owned.get(("Job", run.job))
+    return next((pod for pod in facts.fleet.pods_of(job) if "terminated" in _gate_state(pod)), None) if job else None
+
+
+def _gate_state(pod: Json) -> Json:
+    """That of the gate's own container, for a sidecar may outlive it."""
+    return next((status.get("state", {}) for status in statuses_of(pod) if status["name"] == "gate"), {})
 
 
 def _read(terminated: Json) -> VerdictMessage:

@@ -2,35 +2,41 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from math import ceil
 
 from toolserving.api import names
 from toolserving.api.base import Json
+from toolserving.api.status import Loading
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.fleet import Replica, condition_of, statuses_of, time_of
-from toolserving.rollout.observe import crashes, room
+from toolserving.rollout.fleet import Replica, created, statuses_of
+from toolserving.rollout.observe import admission, crashes, room
 from toolserving.rollout.reasons import Progress, Reason
 from toolserving.rollout.standing import owes_baseline
 from toolserving.rollout.states import Candidate, Fetching, Rollout, Shortage
-from toolserving.rollout.troubles import Trouble, exits_of, lacks_room, trouble_of, workload_trouble
-from toolserving.rollout.wording import title
+from toolserving.rollout.troubles import Trouble, exits_of, lacks_room, workload_trouble
+from toolserving.rollout.wording import kubectl, title
 from toolserving.workloads import jobs
-from toolserving.workloads.meta import label_of
+from toolserving.workloads.meta import label_of, name_of
 
 # The scheduler backs off for up to 10 s, so a pod may still look unschedulable after GPUs have come free.
 SCHEDULER_LAG = timedelta(seconds=15)
 BORROWED_PATIENCE = timedelta(minutes=5)
+CREATION_PATIENCE = timedelta(minutes=5)
+NOT_CREATED = {"ContainerCreating", "PodInitializing"}
+# These may yet end well by themselves, so they are given all of startTimeout.
+PASSING = (Reason.Crashing, Reason.Evicted, Reason.ContainerCreating)
 
 
 def events(state: Rollout, facts: Facts, candidate: Candidate) -> Iterator[on.Event]:
-    if not candidate.loan and (shortage := _shortage(state, facts, candidate)) != candidate.room:
-        yield on.Updated(replace(candidate, room=shortage))
-    loan = _loan(state, facts, candidate)
+    place, loading = candidate.loan or _shortage(state, facts, candidate), _loading(facts, candidate)
+    if (place, loading) != (candidate.room, candidate.loading):
+        yield on.Updated(replace(candidate, room=place, loading=loading))
+    loan = 0 if _refusal(state, facts, candidate) else _loan(state, facts, candidate)
     if not candidate.fetched and (loan or jobs.downloads(facts.spec, candidate.revision)):
         yield on.NeedsFetch(candidate)
-        if _fetch_job(facts, candidate).get("status", {}).get("succeeded"):
+        if _has_fetched(facts, candidate):
             yield on.FetchOver(candidate, succeeded=True)
     else:
         yield on.FetchOver(candidate, candidate.fetched)
@@ -38,27 +44,38 @@ def events(state: Rollout, facts: Facts, candidate: Candidate) -> Iterator[on.Ev
             yield on.NeedsLoan(candidate, loan)
         yield from _time_outs(state, facts, candidate)
     # An upgrade lets others have their turn.
-    if candidate.revision.automatic and not candidate.revision.start_seconds and _is_overdue(facts, candidate):
+    revision, patience = candidate.revision, facts.spec.rollout.start_timeout.delta
+    if revision.automatic and not revision.start_seconds and facts.clock.reached(revision.since + patience):
         waiting = progress(state, facts, candidate)
         why = f"It did not start within rollout.startTimeout. {waiting.message}"
         yield on.TimedOut(candidate, Reason[waiting.reason], why)
 
 
 def progress(state: Rollout, facts: Facts, candidate: Candidate) -> Progress:
-    """What it waits for. Past its time it is still retried, but those who wait on the conditions are told."""
+    """What it waits for."""
+    name = title(candidate.revision)
     if isinstance(state.trial, Fetching):
         what = "image and weights" if jobs.downloads(facts.spec, candidate.revision) else "image"
-        message = f"Fetching the {what} of {title(candidate.revision)}, before any GPU is taken."
+        message = f"Fetching the {what} of {name}, before any GPU is taken."
         job = _fetch_job(facts, candidate)
-        trouble = trouble_of(facts.fleet.pods_of(job) if job else [])
-        waiting = Reason.FetchFailing.says(f"{message} {trouble.message}") if trouble else Reason.Fetching.says(message)
-    elif trouble := _trouble(state, facts, candidate):
-        advice = _unblock(state, facts, candidate) if trouble.lacks_room else ""
-        waiting = trouble.reason.says(f"Waiting for {title(candidate.revision)}. {trouble.message} {advice}")
-    else:
-        waiting = Reason.Starting.says(f"Starting {title(candidate.revision)}.")
-    is_late = (trouble or candidate.revision.automatic) and _is_overdue(facts, candidate)
-    return replace(waiting, mood="stalled") if is_late else waiting
+        trouble = (admission.job_trouble(facts, job) or _not_created(facts, facts.fleet.pods_of(job))) if job else None
+        return Reason.FetchFailing.says(f"{message} {trouble.message}") if trouble else Reason.Fetching.says(message)
+    if trouble := _refusal(state, facts, candidate) or _trouble(state, facts, candidate):
+        advice = _unblock(state, facts, candidate, trouble) if trouble.lacks_room else ""
+        return trouble.reason.says(f"Waiting for {name}. {trouble.message} {advice}")
+    return Reason.Starting.says(f"Starting {name}.")
+
+
+def _refusal(state: Rollout, facts: Facts, candidate: Candidate) -> Trouble | None:
+    return admission.refusal(state, facts, candidate) if _loan(state, facts, candidate) else None
+
+
+def _has_fetched(facts: Facts, candidate: Candidate) -> bool:
+    """The container's exit counts, for a Job never ends while an injected sidecar runs."""
+    job = _fetch_job(facts, candidate)
+    statuses = [status for pod in (facts.fleet.pods_of(job) if job else []) for status in statuses_of(pod)]
+    ends = [status.get("state", {}).get("terminated", {}) for status in statuses if status["name"] == "fetch"]
+    return bool(job.get("status", {}).get("succeeded")) or any(end.get("exitCode") == 0 for end in ends)
 
 
 def _fetch_job(facts: Facts, candidate: Candidate) -> Json:
@@ -102,7 +119,9 @@ def _trouble(state: Rollout, facts: Facts, candidate: Candidate) -> Trouble | No
     if trouble and trouble.reason in (Reason.Crashing, Reason.BadLuck):
         return crashes.diagnose(next(exits_of(pods)), facts)
     if trouble or pods:
-        return trouble
+        return trouble or _not_created(facts, pods)
+    if strays := facts.fleet.strays(but=state.in_service):
+        return Trouble(Reason.NoRoom, stray_warning(strays[0]))
     if room.stable_comes_first(state, facts, candidate):
         return Trouble(Reason.StableComesFirst, "The serving revision lacks GPUs itself. Add GPUs, or lower replicas.")
     if not facts.spec.rollout.max_surge and state.stable and not _may_borrow(facts, candidate):
@@ -110,42 +129,57 @@ def _trouble(state: Rollout, facts: Facts, candidate: Candidate) -> Trouble | No
     return None
 
 
-def _unblock(state: Rollout, facts: Facts, candidate: Candidate) -> str:
+def stray_warning(stray: Replica) -> str:
+    return (
+        f"Pod {stray.name} belongs to no revision's workload, and counts against rollout.maxSurge. "
+        f"Delete it, or take its label {names.NAME} off."
+    )
+
+
+def _not_created(facts: Facts, pods: list[Json]) -> Trouble | None:
+    """Only its Events tell a volume that does not mount from a slow pull."""
+    for pod in pods:
+        waits = {status.get("state", {}).get("waiting", {}).get("reason") for status in statuses_of(pod)}
+        if waits and waits <= NOT_CREATED and facts.clock.reached(created(pod) + CREATION_PATIENCE):
+            describe = kubectl(facts.resource, f"describe pod {name_of(pod)}")
+            message = f"Pod {name_of(pod)} has no container yet: a volume does not mount, or its image is slow to pull."
+            return Trouble(Reason.ContainerCreating, f"{message} See: {describe}")
+    return None
+
+
+def _unblock(state: Rollout, facts: Facts, candidate: Candidate, trouble: Trouble) -> str:
     gpus = candidate.revision.gpus
     needs = f"It needs {gpus} {facts.spec.engine.accelerator}." if gpus else ""
+    add = "Raise the quota" if trouble.reason is Reason.PodRefused else "Add a node"
     if not state.stable or candidate.loan:
-        return f"{needs} Add a node that has room for it."
+        return f"{needs} {add} to make room for it."
     if not facts.spec.rollout.max_unavailable:
-        return f"{needs} Add a node, or set rollout.maxUnavailable to 1 to borrow a serving replica's place."
+        return f"{needs} {add}, or set rollout.maxUnavailable to 1 to borrow a serving replica's place."
     if not _may_borrow(facts, candidate):
-        return f"{needs} Add a node, or set upgrade.allowDowntime to stop the only replica."
+        return f"{needs} {add}, or set upgrade.allowDowntime to stop the only replica."
     return needs
 
 
 def _time_outs(state: Rollout, facts: Facts, candidate: Candidate) -> Iterator[on.Event]:
     """A candidate may wait out bad luck for ever, but not while it loads, and not on borrowed GPUs."""
-    rollout, replicas, reached = facts.spec.rollout, facts.fleet.live(candidate.name), facts.clock.reached
-    why = f"It was not ready after rollout.startTimeout ({rollout.start_timeout})."
-    too_slow = on.TimedOut(candidate, Reason.StartTimeout, why)
-    for replica in replicas:
-        if (loading := _loading_since(replica)) and reached(loading + rollout.start_timeout.delta):
-            yield too_slow
-    if loan := candidate.loan:
-        since = max([loan.since + rollout.drain_timeout.delta, *(replica.created for replica in replicas)])
-        trouble = _trouble(state, facts, candidate)
-        if trouble and trouble.reason is not Reason.Crashing and reached(since + BORROWED_PATIENCE):
+    rollout, reached, loan = facts.spec.rollout, facts.clock.reached, candidate.loan
+    trouble = _trouble(state, facts, candidate) if loan else None
+    starts = [candidate.loading.since] if candidate.loading else []
+    if loan:
+        freed = loan.since + rollout.drain_timeout.delta
+        since = max([freed, *(replica.created for replica in facts.fleet.live(candidate.name))])
+        if trouble and trouble.reason not in PASSING and reached(since + BORROWED_PATIENCE):
             yield on.TimedOut(candidate, trouble.reason, f"It could not start on borrowed GPUs. {trouble.message}")
-        if not candidate.revision.start_seconds and reached(since + rollout.start_timeout.delta):
-            yield too_slow
+        starts += [] if candidate.revision.start_seconds else [freed]
+    if starts and reached(min(starts) + rollout.start_timeout.delta):
+        cause = trouble.message if trouble else ""
+        why = f"It was not ready after rollout.startTimeout ({rollout.start_timeout}). {cause}"
+        yield on.TimedOut(candidate, Reason.StartTimeout, why, has_log=bool(crashes.last_words(candidate.name, facts)))
 
 
-def _loading_since(replica: Replica) -> datetime | None:
-    leader = replica.pods[0]
-    running = [status["state"]["running"] for status in statuses_of(leader) if "running" in status.get("state", {})]
-    unready_since = condition_of(leader, "Ready").get("lastTransitionTime")
-    times = [time_of(time) for time in (*(state.get("startedAt") for state in running), unready_since) if time]
-    return max(times) if running and times else None
-
-
-def _is_overdue(facts: Facts, candidate: Candidate) -> bool:
-    return facts.clock.reached(candidate.revision.since + facts.spec.rollout.start_timeout.delta)
+def _loading(facts: Facts, candidate: Candidate) -> Loading | None:
+    """Timed by the operator, for a node's clock may be wrong."""
+    replica = next((replica for replica in facts.fleet.live(candidate.name) if replica.is_loading), None)
+    if replica and candidate.loading and candidate.loading.process == replica.process:
+        return candidate.loading
+    return Loading(process=replica.process, since=facts.now) if replica else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from toolserving.api.resource import InvalidSpec, ToolServing
-from toolserving.api.status import Pin, Revision
+from toolserving.api.status import Pin
 from toolserving.rollout import events as on
 from toolserving.rollout import validation
 from toolserving.rollout.facts import RESOLVING, Facts, Intent
@@ -13,8 +13,8 @@ from toolserving.rollout.observe import pins
 from toolserving.rollout.observed import Failed
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.revision import Pins, settings_for, target_for
-from toolserving.rollout.standing import find, held, is_sound
-from toolserving.rollout.states import Rollout
+from toolserving.rollout.standing import engine_key, find, held, is_sound
+from toolserving.rollout.states import Candidate, Rollout
 from toolserving.rollout.troubles import workload_trouble
 from toolserving.workloads.configs import MissingConfig
 
@@ -76,6 +76,8 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
         return
     if intent.pins != state.pins:
         yield on.Pinned(intent.pins, intent.notes)
+    if state.veto and state.veto != engine_key(facts):
+        yield on.Vetoed(None)
     if not intent.target:
         if not (intent.goal == RESOLVING and state.candidate):
             yield on.Superseded("the spec has changed")
@@ -83,7 +85,7 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
 
     wanted, name = intent.target.revision, intent.target.revision.revision
     refused, earlier = held(state, facts, name), find(state.previous, name)
-    if state.vetoed:
+    if state.veto:
         yield on.Vetoed(wanted)
     if (state.candidate and state.candidate.name != name) or state.held not in (None, refused):
         yield on.Superseded(intent.why_not_the_candidate)
@@ -96,11 +98,22 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     elif refused:
         yield on.HeldBefore(refused)
     elif candidate := state.candidate:
-        if (revision := candidate.revision.but(pinning=wanted.pinning, **origin)) != candidate.revision:
+        settings = wanted.settings if is_unstarted(state, facts, candidate) else candidate.revision.settings
+        if (
+            revision := candidate.revision.but(pinning=wanted.pinning, settings=settings, **origin)
+        ) != candidate.revision:
             yield on.Updated(replace(candidate, revision=revision))
     else:
         yield from _stuck_shift(state, facts)
-        yield on.NewRevision(wanted)
+        # Its pods are made from its record, which an earlier operator may have rendered with other settings.
+        yield on.NewRevision(wanted.but(settings=earlier.settings) if earlier and facts.record(name) else wanted)
+
+
+def is_unstarted(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
+    """Nothing rests on its record yet, so it is to have the pod that this operator renders."""
+    return not (
+        candidate.revision.gate or candidate.name in facts.fleet.workloads or find(state.previous, candidate.name)
+    )
 
 
 def _stuck_shift(state: Rollout, facts: Facts) -> Iterator[on.Event]:
@@ -108,10 +121,14 @@ def _stuck_shift(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     stable, fleet = state.stable, facts.fleet
     if not (stable and state.outgoing):
         return
-    source: Revision | None = find(state.previous + state.quarantine, state.outgoing[0])
-    trouble = workload_trouble(fleet, stable.name)
-    # Only towards the side with more ready replicas, so this cannot flap.
-    behind = source and fleet.ready(source.revision) > fleet.ready(stable.name)
-    if source and behind and trouble and facts.clock.reached(stable.revision.since + STUCK_SHIFT):
+    source, trouble = find(state.previous + state.quarantine, state.outgoing[0]), workload_trouble(fleet, stable.name)
+    if not (source and trouble and facts.can_start(source.revision)):
+        return
+    is_behind = fleet.ready(source.revision) > fleet.ready(stable.name)
+    # The undoing of a shift is undone only towards the side with more ready replicas, so this cannot flap.
+    if stable.restored and not is_behind:
+        return
+    last_step = max([stable.revision.since, *(replica.created for replica in fleet.live(stable.name) if not is_behind)])
+    if facts.clock.reached(last_step + STUCK_SHIFT):
         why = f"The shift was stuck, and a new change waits. {trouble.message}"
         yield on.Regressed(stable, source, Reason.ShiftStuck, why)

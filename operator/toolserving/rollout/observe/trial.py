@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.fleet import condition_of, time_of
 from toolserving.rollout.observe import runs, starting
-from toolserving.rollout.observe.crashes import KEEPS_CRASHING, crashes_of
+from toolserving.rollout.observe.crashes import KEEPS_CRASHING, crashes_of, last_words
 from toolserving.rollout.standing import owes_baseline
 from toolserving.rollout.states import Candidate, Rollout
 
@@ -20,7 +19,8 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     if crashes != candidate.crashes:
         yield on.Updated(replace(candidate, crashes=crashes))
     if len(crashes) >= KEEPS_CRASHING:
-        yield on.KeepsCrashing(candidate, f"It crashed {len(crashes)} times. {crashes[-1].message}")
+        why = f"It crashed {len(crashes)} times. {crashes[-1].message}"
+        yield on.KeepsCrashing(candidate, why, has_log=bool(last_words(candidate.name, facts)))
     if run and (record := runs.record_of(run, candidate, facts)):
         yield on.GateEnded(candidate, record)
 
@@ -42,5 +42,4 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
 
 def _seconds_to_start(candidate: Candidate, facts: Facts) -> int:
     replica = next(replica for replica in facts.fleet.live(candidate.name) if replica.ready)
-    ready_at = time_of(condition_of(replica.pods[0], "Ready")["lastTransitionTime"])
-    return max(0, int((ready_at - replica.created).total_seconds()))
+    return max(0, int((facts.now - replica.created).total_seconds()))

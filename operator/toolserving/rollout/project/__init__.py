@@ -17,9 +17,11 @@ def project(state: Rollout, facts: Facts) -> tuple[Status, list[Write]]:
     is_recovering = isinstance(state.serving, Recovering)
     writes = [] if is_recovering else children.writes(state, facts, route, capacity.sizes(state, facts, route))
     status = counts.counted(dump(state, facts.resource.status), facts, route)
-    summary = progress.progress_of(state, facts, writes, status.ready_replicas)
-    truths = conditions.truths(state, facts, summary, status.ready_replicas)
-    status = status.but(phase=summary.phase, warnings=warnings.warnings_of(state, facts))
+    ready, summary = status.ready_replicas, progress.progress_of(state, facts, writes)
+    since = progress.waiting_since(state, facts, summary, ready)
+    summary = progress.in_the_background(state, facts, progress.limited(state, facts, summary, since), ready)
+    truths = conditions.truths(state, facts, summary, ready)
+    status = status.but(phase=summary.phase, waiting_since=since, warnings=warnings.warnings_of(state, facts))
     return conditions.stated(status, truths, facts.resource.metadata.generation, facts.now), writes
 
 

@@ -8,15 +8,18 @@ from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import is_terminating
 from toolserving.rollout.observe import runs
 from toolserving.rollout.observe.routes import Route
+from toolserving.rollout.observe.target import is_unstarted
 from toolserving.rollout.project import service
-from toolserving.rollout.project.jobs import jobs_of
+from toolserving.rollout.project.jobs import jobs_of, logs_of
 from toolserving.rollout.standing import is_on_record
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.step.ledger import reports_kept
 from toolserving.rollout.stored import is_worth_keeping, remembered
-from toolserving.workloads import configs, network, workload
+from toolserving.workloads import network, workload
 from toolserving.workloads.ledger import ledger, ledger_name
 from toolserving.workloads.meta import label_of, name_of
+
+MAX_HELD_RECORDS = 3
 
 
 def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -> list[Write]:
@@ -24,23 +27,31 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
     current = [running.name for running in (state.stable, candidate) if running]
     previous = [revision.revision for revision in state.previous]
 
-    guards = _records(facts, list(dict.fromkeys([*current, *state.outgoing, *previous, *facts.fleet.workloads])))
+    # Those of the latest held revisions stay, where they have one, so that a user can see what they changed.
+    held = [
+        one.revision for one in (state.held, *state.quarantine[:MAX_HELD_RECORDS]) if one and facts.record(one.revision)
+    ]
+    renewed = _to_renew(state, facts)
+    guards = _records(facts, [*current, *state.outgoing, *previous, *facts.fleet.workloads], renewed)
     if facts.spec.network_policy.enabled:
         guards.append(network.network_policy(resource, sorted({*state.in_service, *previous})))
     unguarded = any(_key(body) in facts.observed.refusals for body in guards)
-    if candidate and (unguarded or service.would_leak(facts, candidate)):
+    if candidate and (unguarded or renewed or service.would_leak(facts, candidate)):
         sizes = sizes | {candidate.name: min(sizes[candidate.name], facts.fleet.size(candidate.name))}
 
     wanted = [
         *([ledger(resource, remembered(state))] if is_worth_keeping(state) else []),
         *guards,
         *service.routers(state, facts, route),
+        *logs_of(state, facts),
+        *_records(facts, [name for name in held if name not in facts.fleet.workloads], renewed),
         *(network.preview(resource, revision) for revision in current),
         *_workloads(state, facts, sizes),
         *jobs_of(state, facts),
         *([network.disruption_budget(resource, sorted(state.in_service))] if state.stable else []),
     ]
-    found = [drift.write_for(resource, body, owned.get(_key(body)) or service.adopted(facts, body)) for body in wanted]
+    wanted = list({_key(body): body for body in wanted}.values())
+    found = [drift.write_for(facts, body, owned.get(_key(body)) or service.adopted(facts, body)) for body in wanted]
     keep = {*map(_key, wanted), *(("ConfigMap", report) for report in reports_kept(state))}
     if state.run:
         keep |= {("Job", state.run.job), ("ConfigMap", runs.report_name(state.run))}
@@ -49,7 +60,7 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
     return [
         *(write for write in found if write),
         *(drift.adoption(resource, owned[key]) for key in adopted),
-        *(Write("delete", body) for body in unwanted),
+        *(Write("delete", body) for body in [*_sick_pod(state, facts), *unwanted]),
     ]
 
 
@@ -65,23 +76,36 @@ def _may_go(state: Rollout, facts: Facts, body: Json) -> bool:
     return True
 
 
-def copies_of(facts: Facts, blueprint: workload.Blueprint) -> dict[str, Json | None]:
-    """The copies of ConfigMaps that a revision's pods read, with None for one that is lost."""
-    fresh = facts.target.configs if facts.target else {}
-    named = (reference.source["name"] for reference in configs.references(blueprint.spec))
-    return {name: facts.fleet.owned.get(("ConfigMap", name)) or fresh.get(name) for name in named}
+def _records(facts: Facts, revisions: list[str], renewed: str | None) -> list[Json]:
+    """Each revision's record, after the ConfigMap copies that it names.
 
-
-def _records(facts: Facts, revisions: list[str]) -> list[Json]:
-    """Each revision's record, after the ConfigMap copies that it names."""
+    A record cannot be changed. One that is damaged, or is to be renewed, is left out, and so deleted and made again.
+    """
     found: dict[str, Json | None] = {}
-    for revision in revisions:
-        if blueprint := facts.blueprint(revision):
-            record = workload.record(facts.resource, revision, blueprint)
-            # A damaged one cannot be changed. Left out, it is deleted, and then made again.
-            is_damaged = facts.fleet.has(*_key(record)) and not facts.recorded(revision)
-            found |= copies_of(facts, blueprint) | {revision: None if is_damaged else record}
+    for revision in dict.fromkeys(revisions):
+        if revision != renewed and (blueprint := facts.blueprint(revision)):
+            record = facts.record(revision) or workload.record(facts.resource, revision, blueprint)
+            found |= facts.copies(blueprint) | {revision: record if workload.from_record(record) else None}
     return [body for body in found.values() if body]
+
+
+def _to_renew(state: Rollout, facts: Facts) -> str | None:
+    """A candidate that was held before, and has a record of an earlier operator's."""
+    candidate, target = state.candidate, facts.target
+    if not (
+        candidate and target and (record := facts.record(candidate.name)) and is_unstarted(state, facts, candidate)
+    ):
+        return None
+    fresh = workload.record(facts.resource, candidate.name, target.blueprint)
+    return candidate.name if record.get("data") != fresh["data"] else None
+
+
+def _sick_pod(state: Rollout, facts: Facts) -> list[Json]:
+    """One at a time, and only while all the others are ready."""
+    stable, fleet = state.stable, facts.fleet
+    if not (stable and stable.sick) or fleet.ready(stable.name) < fleet.footprint(stable.name):
+        return []
+    return [replica.pods[0] for replica in fleet.live(stable.name) if replica.name == stable.sick[0].pod]
 
 
 def _workloads(state: Rollout, facts: Facts, sizes: dict[str, int]) -> list[Json]:

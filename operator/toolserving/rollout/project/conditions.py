@@ -53,12 +53,23 @@ def verification(stable: Stable, facts: Facts) -> Truth:
         record = (facts.gate and facts.gate.latest(revision)) or revision.verification
         why = record.message if record else ""
         return False, "VerificationFailed", f"The serving {title(revision)} fails the gate, and keeps serving. {why}"
+    if stands in ("unknown", "silent") and (misses := stable.misses):
+        if stands == "silent":
+            return (
+                False,
+                "Unresponsive",
+                f"The serving {title(revision)} is ready but does not answer. {misses.last.message}",
+            )
+        why = f"{misses.count} runs in a row were inconclusive. {misses.last.message}"
+        return False, "GateInconclusive", f"Cannot verify the serving {title(revision)}. {why}"
     if not has_passed(revision):
         return False, "NoRecord", f"There is no record that the serving {title(revision)} passed its gate."
     return True, "Passed", f"The serving {title(revision)} passed its gate."
 
 
 def _availability(state: Rollout, facts: Facts, ready: int) -> Truth:
+    if ready and state.stable and standing(state.stable, facts) == "silent":
+        return verification(state.stable, facts)
     if ready:
         return True, "Serving", f"Ready replicas behind the Service: {ready}."
     if not state.stable:

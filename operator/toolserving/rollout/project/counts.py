@@ -4,6 +4,7 @@ from toolserving.api import names
 from toolserving.api.status import Downtime, Status
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.routes import Route, selected
+from toolserving.text import percent
 from toolserving.workloads import network
 
 
@@ -14,11 +15,17 @@ def counted(status: Status, facts: Facts, route: Route) -> Status:
     revisions = ",".join(sorted({*route.revisions, *(one.revision for one in behind)} - {""})) or network.NO_REVISION
     return status.but(
         downtime=_downtime(status, facts, ready),
+        accuracy=_accuracy(status),
         ready_replicas=ready,
         replicas=len(behind),
         selector=f"{names.NAME}={resource.name},{names.ROLE}=engine,{names.REVISION} in ({revisions})",
         url=network.url_of(resource, network.service(resource, route.label)),
     )
+
+
+def _accuracy(status: Status) -> str | None:
+    share = status.stable.gate.schema_accuracy if status.stable and status.stable.gate else None
+    return None if share is None else percent(share)
 
 
 def _downtime(before: Status, facts: Facts, ready: int) -> Downtime | None:

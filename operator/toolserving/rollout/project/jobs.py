@@ -1,16 +1,17 @@
-"""The Jobs that the state calls for, and the report of one that has ended."""
+"""The Jobs that the state calls for, and what is kept of pods that are about to go."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Revision, Run
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.gate import baseline_of
 from toolserving.rollout.observe import runs
-from toolserving.rollout.standing import first_pass
+from toolserving.rollout.observe.crashes import last_words
+from toolserving.rollout.standing import baseline, first_pass, is_stored
 from toolserving.rollout.states import Fetching, Rollout
-from toolserving.workloads import jobs
+from toolserving.workloads import jobs, network
 from toolserving.workloads.meta import child
 
 
@@ -28,21 +29,32 @@ def jobs_of(state: Rollout, facts: Facts) -> Iterator[Json]:
         yield jobs.gate_job(resource, run.job, tested.revision, blueprint.pod, facts.observed.site.gate_image, setup)
 
 
+def logs_of(state: Rollout, facts: Facts) -> Iterator[Json]:
+    """The last words of an engine that was just held, while its pod is still there to be read."""
+    for held in state.quarantine:
+        name = held.hold.report if held.hold else None
+        if name and not facts.fleet.has("ConfigMap", name) and (log := last_words(held.revision, facts)):
+            body = child(facts.resource, "ConfigMap", name, "report", held.revision)
+            yield body | {"immutable": True, "data": {names.LOG_KEY: log}}
+
+
 def _setup(state: Rollout, facts: Facts, run: Run, revision: Revision) -> jobs.RunSetup:
     assert facts.gate
-    stable, suite_key = state.stable.revision if state.stable else None, facts.gate.suite_key(revision)
+    stable = state.stable.revision if state.stable else None
+    alone = next((replica.pods[0] for replica in facts.fleet.live(run.revision) if replica.name == run.pod), None)
+    setup = jobs.RunSetup(
+        state.builtin_suite, serving=run.purpose != "gate", address=network.pod_url(alone) if alone else None
+    )
     if run.purpose == "reverify":
-        return jobs.RunSetup(state.builtin_suite, serving=True)
-    record = baseline_of(stable, suite_key) if stable else None
-    baseline = record.report if record else None
-    first = first_pass(state, revision, suite_key)
-    return jobs.RunSetup(
-        state.builtin_suite,
-        baseline=baseline,
-        first_baseline=first.report if first and first.report != baseline else None,
+        return setup
+    record, first = baseline(state, facts, revision), first_pass(state, revision, facts.gate.suite_key(revision))
+    report = record.report if record else None
+    return replace(
+        setup,
+        baseline=report,
+        first_baseline=first.report if first and is_stored(facts, first) and first.report != report else None,
         outside_baseline=None if stable else facts.spec.gate.baseline,
         model_changed=bool(
             stable and (stable.model, stable.model_revision) != (revision.model, revision.model_revision)
         ),
-        serving=run.purpose == "periodic",
     )

@@ -1,6 +1,7 @@
 """The one thing to say of the resource: its phase, and the reason and message of `Ready`."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from toolserving.api import names
 from toolserving.api.status import Phase
@@ -11,7 +12,7 @@ from toolserving.rollout.observe.routes import live_routes, only
 from toolserving.rollout.observed import NOT_OURS
 from toolserving.rollout.project import conditions, service
 from toolserving.rollout.reasons import Progress, Reason
-from toolserving.rollout.standing import MAX_ATTEMPTS, attempts, has_passed, owes_baseline, standing
+from toolserving.rollout.standing import has_passed, owes_baseline, standing
 from toolserving.rollout.states import (
     AwaitingApproval,
     Candidate,
@@ -27,16 +28,40 @@ from toolserving.rollout.troubles import workload_trouble
 from toolserving.rollout.wording import kubectl, title
 from toolserving.workloads.meta import label_of
 
+RUNNING = [reason.name for reason in (Reason.Gating, Reason.MeasuringBaseline, Reason.Verifying)]
 HELD_PHASES: dict[str, Phase] = {"Rejected": "Rejected", "RolledBack": "RolledBack"}
 
 
-def progress_of(state: Rollout, facts: Facts, writes: list[Write], ready: int) -> Progress:
+def progress_of(state: Rollout, facts: Facts, writes: list[Write]) -> Progress:
     if isinstance(state.serving, Recovering):
         return Reason.Recovering.says(
             "This resource has children, but no status and no ledger. Nothing is changed until a restore brings the "
             f"ledger back, or until {state.serving.since + recovery.PATIENCE:%H:%M:%S %Z}."
         )
-    progress = _refusal(facts, writes) or service.problem(state, facts) or _of_the_spec(state, facts)
+    return _refusal(facts, writes) or service.problem(state, facts) or _of_the_spec(state, facts)
+
+
+def waiting_since(state: Rollout, facts: Facts, progress: Progress, ready: int) -> datetime | None:
+    """When the rollout last got any further. None if it is not on its way."""
+    before = facts.resource.status
+    if progress.mood != "working":
+        return None
+    has_moved = state.news or progress.phase != before.phase or ready > before.ready_replicas
+    return facts.now if has_moved else before.waiting_since or facts.now
+
+
+def limited(state: Rollout, facts: Facts, progress: Progress, since: datetime | None) -> Progress:
+    """No wait is without a limit. Past it all is still retried, but those who wait on the conditions are told."""
+    reason, patience = progress.reason, facts.spec.rollout.start_timeout
+    is_loading = reason == Reason.Starting.name and state.candidate and state.candidate.loading
+    has_its_own = is_loading or reason == Reason.AwaitingApproval.name or (state.run and reason in RUNNING)
+    if since is None or has_its_own or not facts.clock.reached(since + patience.delta):
+        return progress
+    message = f"No progress within rollout.startTimeout ({patience}). {progress.message}"
+    return replace(progress, mood="stalled", message=message)
+
+
+def in_the_background(state: Rollout, facts: Facts, progress: Progress, ready: int) -> Progress:
     if progress.phase in ("Stalled", "Rejected", "RolledBack") or not _is_background_work(state, facts, ready):
         return progress
     upgrading = Reason.Upgrading.says(f"The spec is served while vLLM is upgraded. {progress.message}")
@@ -70,18 +95,27 @@ def _of_the_spec(state: Rollout, facts: Facts) -> Progress:
             )
     assert state.stable, "with nothing serving, the spec's revision is on trial or held"
     if goal.revision.revision != state.stable.name:
-        return Reason.AwaitingShift.says(f"Traffic is still shifting. Next comes {title(goal.revision)}.")
+        trouble = workload_trouble(facts.fleet, state.stable.name)
+        cause = trouble.message if trouble else ""
+        return Reason.AwaitingShift.says(f"Traffic is still shifting. Next comes {title(goal.revision)}. {cause}")
     return _serving(state, facts, state.stable)
 
 
 def _gating(state: Rollout, facts: Facts, candidate: Candidate) -> Progress:
     if owes_baseline(state, facts):
-        return Reason.MeasuringBaseline.says("Running the changed suite on the serving revision first.")
+        return _blocked(state, facts) or Reason.MeasuringBaseline.says(
+            "Measuring the serving revision first, as a baseline."
+        )
     run = runs.run_of(state, candidate)
-    if run and (obstacle := runs.obstacle(run, facts)):
-        return Reason.GateBlocked.says(f"The gate cannot run yet. {obstacle}")
+    if run and (blocked := _blocked(state, facts)):
+        return blocked
     follow = f" Follow it: {kubectl(facts.resource, f'logs -f job/{run.job}')}" if run else ""
     return Reason.Gating.says(f"Benchmarking {title(candidate.revision)}.{follow}")
+
+
+def _blocked(state: Rollout, facts: Facts, step: Reason = Reason.Gating) -> Progress | None:
+    obstacle = runs.obstacle(state.run, facts) if state.run else None
+    return step.says(f"The gate cannot run yet. {obstacle}", Reason.GateBlocked) if obstacle else None
 
 
 def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
@@ -93,16 +127,14 @@ def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
     count = f"{ready} of {replicas} replicas of {name} are ready. {trouble.message if trouble else ''}"
     if state.outgoing:
         return Reason.Shifting.says(f"Shifting traffic: {count}", cause)
-    if stands == "failed":
-        return Reason.VerificationFailed.says(conditions.verification(stable, facts)[2])
+    if stands in ("failed", "unknown", "silent"):
+        _, doubt, message = conditions.verification(stable, facts)
+        return Reason[doubt].says(message)
     if ready < replicas:
         return Reason.Scaling.says(count, cause)
     if stands == "pending" and replicas:
-        if stable.misses and attempts(stable, facts) >= MAX_ATTEMPTS:
-            message = f"Cannot verify {name} under the changed gate. {stable.misses.last.message}"
-            return Reason.GateInconclusive.says(message)
         why = "The gate has changed" if has_passed(stable.revision) else "There is no record that it passed"
-        return Reason.Verifying.says(f"{why}, so {name} is verified again.")
+        return _blocked(state, facts, Reason.Verifying) or Reason.Verifying.says(f"{why}, so {name} is verified again.")
     has_service = ("Service", facts.resource.service_name) in facts.fleet.owned
     if not has_service or any(route != only(stable.name) for route in live_routes(state, facts)):
         return Reason.Shifting.says(f"Sending traffic to {name}.")
@@ -116,5 +148,7 @@ def _is_background_work(state: Rollout, facts: Facts, ready: int) -> bool:
     if not stable or ready < max(1, facts.floor):
         return False
     if state.candidate:
-        return bool(state.candidate.revision.automatic and standing(stable, facts) != "failed")
+        return bool(
+            state.candidate.revision.automatic and standing(stable, facts) not in ("failed", "unknown", "silent")
+        )
     return bool(stable.revision.automatic and state.outgoing and target and target.revision.revision == stable.name)

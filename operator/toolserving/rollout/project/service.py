@@ -6,6 +6,7 @@ from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.routes import Route
 from toolserving.rollout.reasons import Progress, Reason
 from toolserving.rollout.states import Candidate, Rollout
+from toolserving.rollout.wording import kubectl
 from toolserving.workloads import network
 from toolserving.workloads.meta import is_owned_by, name_of, selector
 
@@ -55,7 +56,7 @@ def hand_over_hint(facts: Facts) -> str | None:
         return None
     return (
         f"Service {resource.service_name} exists and is not this resource's, so it is left alone. Set service.name, or "
-        f"hand it over: kubectl annotate service {resource.service_name} {names.ADOPT}={resource.name}"
+        f"hand it over: {kubectl(resource, f'annotate service {resource.service_name} {names.ADOPT}={resource.name}')}"
     )
 
 

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 from toolserving.rollout import validation
 from toolserving.rollout.facts import Facts
+from toolserving.rollout.observe.starting import stray_warning
 from toolserving.rollout.project import service
-from toolserving.rollout.project.children import copies_of
+from toolserving.rollout.standing import baseline, first_pass, is_stored
 from toolserving.rollout.states import Rollout
-from toolserving.rollout.wording import one_line
+from toolserving.rollout.wording import one_line, title
 from toolserving.workloads.ledger import ledger_name
 
 
 def warnings_of(state: Rollout, facts: Facts) -> list[str]:
     found = [*facts.intent.warnings, *_lost_records(state, facts), *validation.warnings(facts.spec), *_cache(facts)]
+    found += [*_waivers(state), *_baselines(state, facts), *_pods(state, facts), *facts.observed.overruled.values()]
     if service.is_moving_in(state) and (hint := service.hand_over_hint(facts)):
         found.append(hint)
     if refusal := facts.observed.refusals.get(("ConfigMap", ledger_name(facts.resource))):
@@ -25,9 +27,37 @@ def _lost_records(state: Rollout, facts: Facts) -> Iterator[str]:
         if not (blueprint := facts.blueprint(revision)):
             yield f"The record of revision {revision} is missing or damaged, so no pod of it can be made."
             continue
-        for name, copy in copies_of(facts, blueprint).items():
+        for name, copy in facts.copies(blueprint).items():
             if not copy:
                 yield f"ConfigMap {name} of revision {revision} was deleted, so no pod of it can start."
+
+
+def _waivers(state: Rollout) -> Iterator[str]:
+    for revision in (running.revision for running in (state.stable, state.candidate) if running):
+        waivers = (one for record in (revision.gate, revision.verification) if record for one in record.waivers or [])
+        yield from (f"A floor was waived for {title(revision)}. {waiver}" for waiver in dict.fromkeys(waivers))
+
+
+def _baselines(state: Rollout, facts: Facts) -> Iterator[str]:
+    if not (state.stable and facts.gate):
+        return
+    revision, latest = state.stable.revision, facts.gate.latest(state.stable.revision)
+    if latest and not baseline(state, facts, revision):
+        name = title(revision)
+        if latest.verdict == "pass":
+            yield f"The baseline is missing: the report of {name} is gone. It is measured before the next gate."
+        else:
+            yield f"There is no baseline, as {name} has not passed these suites. A candidate must meet every floor."
+    if (first := first_pass(state, revision, facts.gate.suite_key(revision))) and not is_stored(facts, first):
+        yield f"The first pass's report, ConfigMap {first.report}, is gone. The next pass takes its place."
+
+
+def _pods(state: Rollout, facts: Facts) -> Iterator[str]:
+    yield from map(stray_warning, facts.fleet.strays(but=state.in_service)[:5])
+    if stable := state.stable:
+        if tests := stable.pod_tests:
+            yield f"A run on the serving revision did not pass, so each replica is tested alone. {tests.cause.message}"
+        yield from (f"Pod {test.pod} is replaced once all the others are ready. {test.message}" for test in stable.sick)
 
 
 def _cache(facts: Facts) -> Iterator[str]:

@@ -8,10 +8,12 @@ from toolserving.api.status import Entry, FirstPass, GateRecord, Hold, Outcome, 
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.reasons import Reason
-from toolserving.rollout.standing import first_pass, first_pass_key, passed_over, without
+from toolserving.rollout.standing import first_pass, first_pass_key, is_stored, passed_over, without
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.stored import flat
+from toolserving.rollout.troubles import exits_in
 from toolserving.rollout.wording import one_line
+from toolserving.workloads.changes import headline
 from toolserving.workloads.meta import child_name, digest
 
 MAX_PREVIOUS = 3
@@ -21,7 +23,8 @@ MAX_FIRST_PASSES = 4
 MAX_OTHER_REPORTS = 5
 MAX_PINS = 12
 
-_RECORDS = ("gate", "verification", "inconclusive")
+_NAMING_REPORTS = ("gate", "verification", "inconclusive", "hold")
+_TURNING_POINTS = ("Started", "Promoted", "Forced", "Rejected", "RolledBack")
 
 
 def tell(
@@ -31,12 +34,16 @@ def tell(
     revision: Revision | None,
     message: str,
     record: GateRecord | None = None,
+    report: str | None = None,
 ) -> Rollout:
-    entry = Entry(at=facts.now, event=event, message=one_line(message))
+    entry = Entry(at=facts.now, event=event, message=one_line(message), report=report)
     if revision:
         entry = entry.but(revision=revision.revision, version=revision.version, automatic=revision.automatic)
+    if revision and event in _TURNING_POINTS:
+        entry = entry.but(change=revision.change)
     if record:
         entry = entry.but(verdict=record.verdict, schema_accuracy=record.schema_accuracy, report=record.report)
+        entry = entry.but(check=next(iter(record.failures), None))
     return replace(state, history=(*state.history, entry), news=(*state.news, entry))
 
 
@@ -48,37 +55,54 @@ def hold(
     reason: Reason,
     message: str,
     record: GateRecord | None = None,
+    has_log: bool = False,
 ) -> Rollout:
     """Keeps a revision from getting another turn. It is then the first in quarantine."""
     key = facts.gate.hold_key(outcome) if facts.gate else None
-    held = revision.but(hold=Hold(outcome=outcome, reason=reason.name, message=one_line(message), key=key))
+    log = child_name(facts.resource, revision.revision, "log", digest(facts.now.isoformat())[:5]) if has_log else None
+    held = revision.but(hold=Hold(outcome=outcome, reason=reason.name, message=one_line(message), key=key, report=log))
     state = replace(state, quarantine=(held, *without(state.quarantine, held.revision)))
     if revision.automatic:
         upgrade = passed_over(state.upgrade or UpgradeStatus(), facts, revision.version, message, outcome)
         state = replace(state, upgrade=upgrade)
-    return tell(state, facts, outcome, revision, message, record)
+    return tell(state, facts, outcome, revision, message, record, log)
 
 
 def begin_run(state: Rollout, event: on.RunDue, facts: Facts) -> Rollout:
     assert facts.gate
     # The hash keeps a Job that outlived its status from being taken for this run's.
     unique = digest(event.revision, facts.gate.whole, facts.now.isoformat())[:5]
+    tested = [replica for replica in facts.fleet.live(event.revision) if event.pod in (None, replica.name)]
     run = Run(
         job=child_name(facts.resource, "gate", state.runs + 1, unique),
         revision=event.revision,
         purpose=event.purpose,
         key=facts.gate.whole,
         since=facts.now,
-        replicas=[replica.process for replica in facts.fleet.live(event.revision) if replica.ready][:100],
+        pod=event.pod,
+        replicas=[replica.process for replica in tested if replica.ready][:100],
     )
     return replace(state, run=run, runs=state.runs + 1)
 
 
-def remember_pass(state: Rollout, revision: Revision, record: GateRecord) -> Rollout:
+def remember_pass(state: Rollout, facts: Facts, revision: Revision, record: GateRecord) -> tuple[Rollout, str]:
+    """Also gives a warning, if this run takes the place of a first pass whose report is gone."""
     assert record.report, "a pass counts only once its report is stored"
-    first = first_pass(state, revision, record.suite_key)
-    first = first or FirstPass(key=first_pass_key(revision, record.suite_key), report=record.report)
-    return replace(state, first_passes=(first, *(other for other in state.first_passes if other.key != first.key)))
+    known = first_pass(state, revision, record.suite_key)
+    first = FirstPass(key=first_pass_key(revision, record.suite_key), report=record.report)
+    first = known if known and is_stored(facts, known) else first
+    state = replace(state, first_passes=(first, *(other for other in state.first_passes if other.key != first.key)))
+    return (
+        state,
+        "The first pass's report was deleted, so this run takes its place." if known and known != first else "",
+    )
+
+
+def entering(state: Rollout, facts: Facts, revision: Revision) -> tuple[Revision, tuple[str, ...]]:
+    """A revision as it becomes the candidate or the stable one, and the crashes that its pods have behind them."""
+    old, new = state.stable and facts.blueprint(state.stable.name), facts.blueprint(revision.revision)
+    revision = revision.but(since=facts.now, change=headline(old, new) if old and new else None)
+    return revision, tuple(found.id for found in exits_in(facts.fleet, revision.revision))
 
 
 def take_note(state: Rollout, event: on.Noted, facts: Facts) -> Rollout:
@@ -94,7 +118,7 @@ def take_note(state: Rollout, event: on.Noted, facts: Facts) -> Rollout:
         case on.ReleasesDue(versions):
             quarantine = tuple(held for held in state.quarantine if not (held.automatic and held.version in versions))
             return replace(try_again(state, versions), quarantine=quarantine)
-        case on.JobSeen(run):
+        case on.RunSeen(run):
             return replace(state, run=run)
         case on.RunOutdated():
             return replace(state, run=None)
@@ -128,7 +152,7 @@ def tidy(state: Rollout) -> Rollout:
     kept = {None, *reports_kept(state)}
 
     def forgetful(held: Revision) -> Revision:
-        stale = (name for name in _RECORDS if getattr(held, name) and getattr(held, name).report not in kept)
+        stale = (name for name in _NAMING_REPORTS if getattr(held, name) and getattr(held, name).report not in kept)
         return held.but(**{name: getattr(held, name).but(report=None) for name in stale})
 
     return replace(
@@ -140,7 +164,9 @@ def tidy(state: Rollout) -> Rollout:
 
 def reports_kept(state: Rollout) -> set[str]:
     current = [*(flat(one) for one in (state.stable, state.candidate) if one), state.held, *state.previous]
-    records = [getattr(revision, name) for revision in current if revision for name in _RECORDS]
+    records = [getattr(revision, name) for revision in current if revision for name in _NAMING_REPORTS]
     recent = [entry.report for entry in state.history if entry.report][-MAX_OTHER_REPORTS:]
     needed = [record.report for record in records if record and record.report]
+    tests = state.stable.pod_tests if state.stable else None
+    needed += [record.report for record in (tests and tests.cause, tests and tests.passed) if record and record.report]
     return {*needed, *recent, *(first.report for first in state.first_passes)}

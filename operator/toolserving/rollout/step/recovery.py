@@ -5,7 +5,7 @@ from dataclasses import replace
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.standing import is_on_record
-from toolserving.rollout.states import Empty, Idle, Recovering, Rollout, Settled, Shifting, Stable
+from toolserving.rollout.states import Empty, Idle, Recovering, Rollout, Settled, Shifting
 from toolserving.rollout.step import ledger, serving
 from toolserving.rollout.wording import title
 
@@ -23,7 +23,7 @@ def keep_serving(state: Rollout, event: on.FoundServing, facts: Facts) -> Rollou
     state = serving.make_stable(replace(state, trial=Idle()), facts, event.revision)
     assert state.stable
     # Nothing says that it is new, so it is not on probation.
-    stable = Stable(state.stable.revision, restored=True)
+    stable = replace(state.stable, restored=True)
     state = replace(state, serving=Shifting(stable, event.others) if event.others else Settled(stable))
     doubt = "" if is_on_record(event.revision) else " There is no record that it passed, so it is verified in place."
     message = f"The Service selects {title(event.revision)}, which keeps serving.{doubt}"

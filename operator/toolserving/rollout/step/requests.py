@@ -6,8 +6,8 @@ from toolserving.api.status import Request, Revision
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.reasons import Reason
-from toolserving.rollout.standing import without
-from toolserving.rollout.states import Rollout, Starting
+from toolserving.rollout.standing import engine_key, without
+from toolserving.rollout.states import Rollout, Stable, Starting
 from toolserving.rollout.step import ledger, serving, trial
 from toolserving.rollout.wording import one_line, title
 
@@ -22,9 +22,16 @@ def retry(state: Rollout, event: on.Retry, facts: Facts) -> Rollout:
     quarantine = tuple(revision for revision in state.quarantine if revision not in event.revisions)
     state = replace(ledger.try_again(state, event.versions), quarantine=quarantine)
     if stable := event.stable:
-        state = state.having(replace(stable, revision=stable.revision.but(recheck=True), misses=None))
+        state = _recheck(state, stable)
         again.append(f"the verification of {title(stable.revision)}")
     return _granted(state, event, facts, None, f"Retrying {', '.join(again)}.")
+
+
+def verify(state: Rollout, event: on.Verify, facts: Facts) -> Rollout:
+    stable = event.stable
+    is_under_test = state.run and state.run.revision == stable.name
+    state = _recheck(replace(state, run=None) if is_under_test else state, replace(stable, pod_tests=None))
+    return _granted(state, event, facts, stable.revision, f"Verifying the serving {title(stable.revision)}.")
 
 
 def abort(state: Rollout, event: on.Abort, facts: Facts) -> Rollout:
@@ -34,7 +41,7 @@ def abort(state: Rollout, event: on.Abort, facts: Facts) -> Rollout:
 
 def roll_back(state: Rollout, event: on.Rollback, facts: Facts) -> Rollout:
     wanted = on.Regressed(event.stable, event.to, Reason.RolledBackByUser, "A user asked for it.")
-    state = replace(serving.roll_back(state, wanted, facts), vetoed=True)
+    state = replace(serving.roll_back(state, wanted, facts), veto=engine_key(facts))
     return _reply(state, event, f"Rolling back to {title(event.to)}.")
 
 
@@ -51,7 +58,8 @@ def force(state: Rollout, event: on.Force, facts: Facts) -> Rollout:
 
 
 def force_held(state: Rollout, event: on.Force, facts: Facts) -> Rollout:
-    candidate = replace(event.candidate, revision=event.candidate.revision.but(since=facts.now))
+    revision, excused = ledger.entering(state, facts, event.candidate.revision)
+    candidate = replace(event.candidate, revision=revision, excused=excused)
     state = replace(state, trial=Starting(candidate), quarantine=without(state.quarantine, candidate.name))
     return force(state, replace(event, candidate=candidate), facts)
 
@@ -60,6 +68,10 @@ def refresh(state: Rollout, event: on.Refresh, facts: Facts) -> Rollout:
     pins = tuple(pin.but(stale=True) if pin.value else pin for pin in state.pins)
     message = "Resolving the image's tag and the model's branch again. Any change will be gated."
     return _granted(replace(state, pins=pins), event, facts, None, message)
+
+
+def _recheck(state: Rollout, stable: Stable) -> Rollout:
+    return state.having(replace(stable, revision=stable.revision.but(recheck=True), misses=None))
 
 
 def _granted(state: Rollout, event: on.Asked, facts: Facts, revision: Revision | None, message: str) -> Rollout:

@@ -18,48 +18,50 @@ from toolserving.rollout.states import (
     Shifting,
     Starting,
 )
-from toolserving.rollout.step import ledger, recovery, requests, serving, trial
+from toolserving.rollout.step import ledger, recovery, requests, serving, trial, verification
 from toolserving.rollout.step.row import Row
 
 # fmt: off
 TABLE: Sequence[Row[Any]] = (
-    #   in these states             this event            does this              and may lead to
+    #   in these states             this event            does this                    and may lead to
     # The spec asks for a revision
-    Row([Idle, Empty, Settled],     on.NewRevision,       trial.begin,           [Starting]),
-    Row([Idle],                     on.HeldBefore,        trial.show_hold,       [Held]),
-    Row([Idle, OnTrial, Serves],    on.PassedBefore,      serving.restore,       [Idle, Shifting]),
-    Row([OnTrial, Held],            on.Superseded,        trial.drop,            [Idle]),
+    Row([Idle, Empty, Settled],     on.NewRevision,       trial.begin,                 [Starting]),
+    Row([Idle],                     on.HeldBefore,        trial.show_hold,             [Held]),
+    Row([Idle, OnTrial, Serves],    on.PassedBefore,      serving.restore,             [Idle, Shifting]),
+    Row([OnTrial, Held],            on.Superseded,        trial.drop,                  [Idle]),
     Row([],                         on.Vetoed,            trial.veto),
     # A candidate is tried
-    Row([Starting],                 on.NeedsFetch,        trial.fetch,           [Fetching]),
-    Row([Fetching],                 on.FetchOver,         trial.start,           [Starting]),
+    Row([Starting],                 on.NeedsFetch,        trial.fetch,                 [Fetching]),
+    Row([Fetching],                 on.FetchOver,         trial.start,                 [Starting]),
     Row([Starting],                 on.NeedsLoan,         trial.borrow),
-    Row([Fetching, Starting],       on.CameUp,            trial.admit,           [Gating]),
-    Row([Fetching, Starting],       on.TimedOut,          trial.give_up,         [Held, Idle]),
-    Row([Gating, AwaitingApproval], on.WentDown,          trial.start_again,     [Starting]),
-    Row([OnTrial],                  on.KeepsCrashing,     trial.reject,          [Held, Idle]),
+    Row([Fetching, Starting],       on.CameUp,            trial.admit,                 [Gating]),
+    Row([Fetching, Starting],       on.TimedOut,          trial.give_up,               [Held, Idle]),
+    Row([Gating, AwaitingApproval], on.WentDown,          trial.start_again,           [Starting]),
+    Row([OnTrial],                  on.KeepsCrashing,     trial.reject,                [Held, Idle]),
     Row([Gating],                   on.GateDue,           ledger.begin_run),
-    Row([OnTrial],                  on.GateEnded,         trial.take_verdict,    [Held, Idle]),
-    Row([Gating],                   on.NeedsApproval,     trial.await_approval,  [AwaitingApproval]),
-    Row([AwaitingApproval],         on.NeedsGate,         trial.gate_again,      [Gating]),
-    Row([OnTrial, Empty],           on.Cleared,           serving.promote,       [Idle, Settled]),
-    Row([OnTrial, Settled],         on.Cleared,           serving.promote,       [Idle, Shifting]),
+    Row([OnTrial],                  on.GateEnded,         trial.take_verdict,          [Held, Idle]),
+    Row([Gating],                   on.NeedsApproval,     trial.await_approval,        [AwaitingApproval]),
+    Row([AwaitingApproval],         on.NeedsGate,         trial.gate_again,            [Gating]),
+    Row([OnTrial, Empty],           on.Cleared,           serving.promote,             [Idle, Settled]),
+    Row([OnTrial, Settled],         on.Cleared,           serving.promote,             [Idle, Shifting]),
     # The stable revision serves
-    Row([Shifting],                 on.TookOver,          serving.settle,        [Settled]),
+    Row([Shifting],                 on.TookOver,          serving.settle,              [Settled]),
     Row([Settled],                  on.Cooled,            serving.retire_warm),
     Row([Settled],                  on.VerificationDue,   ledger.begin_run),
-    Row([Serves],                   on.VerificationEnded, serving.take_verdict,  [Idle, Shifting]),
-    Row([Serves],                   on.Regressed,         serving.roll_back,     [Idle, Shifting]),
+    Row([Serves],                   on.VerificationEnded, verification.take_verdict,   [Idle, Shifting]),
+    Row([Serves],                   on.PodsTested,        verification.take_pod_tests, [Idle, Shifting]),
+    Row([Serves],                   on.Regressed,         serving.roll_back,           [Idle, Shifting]),
     # The status and the ledger are lost
-    Row([Empty],                    on.TracesFound,       recovery.wait,         [Recovering]),
-    Row([Recovering],               on.NothingFound,      recovery.start_afresh, [Empty]),
-    Row([],                         on.FoundServing,      recovery.keep_serving, [Idle, Settled, Shifting]),
+    Row([Empty],                    on.TracesFound,       recovery.wait,               [Recovering]),
+    Row([Recovering],               on.NothingFound,      recovery.start_afresh,       [Empty]),
+    Row([],                         on.FoundServing,      recovery.keep_serving,       [Idle, Settled, Shifting]),
     # A user asks
     Row([OnTrial],                  on.Approve,           requests.approve),
-    Row([OnTrial],                  on.Abort,             requests.abort,        [Held, Idle]),
+    Row([OnTrial],                  on.Abort,             requests.abort,              [Held, Idle]),
     Row([OnTrial],                  on.Force,             requests.force),
-    Row([Held],                     on.Force,             requests.force_held,   [Starting]),
-    Row([Serves],                   on.Rollback,          requests.roll_back,    [Idle, Shifting]),
+    Row([Held],                     on.Force,             requests.force_held,         [Starting]),
+    Row([Serves],                   on.Rollback,          requests.roll_back,          [Idle, Shifting]),
+    Row([Serves],                   on.Verify,            requests.verify),
     Row([],                         on.Retry,             requests.retry),
     Row([],                         on.Refresh,           requests.refresh),
     Row([],                         on.Unfit,             requests.refuse),

@@ -21,12 +21,16 @@ from toolserving.rollout.states import (
 )
 from toolserving.rollout.step import ledger
 from toolserving.rollout.stored import flat
-from toolserving.rollout.wording import kubectl, title
+from toolserving.rollout.wording import kubectl, sentence, title
 
 
 def begin(state: Rollout, event: on.NewRevision, facts: Facts) -> Rollout:
-    revision = event.revision
-    state = replace(state, trial=Starting(Candidate(revision)), quarantine=without(state.quarantine, revision.revision))
+    revision, excused = ledger.entering(state, facts, event.revision)
+    state = replace(
+        state,
+        trial=Starting(Candidate(revision, excused=excused)),
+        quarantine=without(state.quarantine, revision.revision),
+    )
     return ledger.tell(state, facts, "Started", revision, f"Starting {title(revision)} as a candidate.")
 
 
@@ -43,8 +47,8 @@ def drop(state: Rollout, event: on.Superseded, facts: Facts) -> Rollout:
 
 def veto(state: Rollout, event: on.Vetoed, facts: Facts) -> Rollout:
     """Or the very next step would undo the rollback that the user has just asked for."""
-    state, revision = replace(state, vetoed=False), event.revision
-    if revision.revision in state.in_service[:1] or held(state, facts, revision.revision):
+    state, revision = replace(state, veto=None), event.revision
+    if not revision or revision.revision in state.in_service[:1] or held(state, facts, revision.revision):
         return state
     message = f"Held {title(revision)} back, as a user rolled back."
     return ledger.hold(state, facts, revision, "Aborted", Reason.Aborted, message)
@@ -70,7 +74,7 @@ def admit(state: Rollout, event: on.CameUp, facts: Facts) -> Rollout:
     candidate, revision = event.candidate, event.candidate.revision
     if revision.start_seconds is None:
         revision = revision.but(start_seconds=event.seconds)
-    return replace(state, trial=Gating(replace(candidate, revision=revision, room=candidate.loan)))
+    return replace(state, trial=Gating(replace(candidate, revision=revision, room=candidate.loan, loading=None)))
 
 
 def await_approval(state: Rollout, event: on.NeedsApproval, facts: Facts) -> Rollout:
@@ -88,8 +92,8 @@ def take_verdict(state: Rollout, event: on.GateEnded, facts: Facts) -> Rollout:
     candidate = replace(event.candidate, revision=revision, misses=misses)
     state = replace(state.having(candidate), run=None)
     if record.verdict == "pass":
-        state = ledger.remember_pass(state, revision, record)
-        message = f"The gate passed {title(revision)}. {record.message}"
+        state, warning = ledger.remember_pass(state, facts, revision, record)
+        message = f"The gate passed {title(revision)}. {record.message} {warning}"
         return ledger.tell(state, facts, "Passed", revision, message, record)
     if misses and (misses.count < MAX_ATTEMPTS or revision.forced):
         return ledger.tell(state, facts, "Inconclusive", revision, f"The gate will run again. {record.message}", record)
@@ -102,11 +106,11 @@ def take_verdict(state: Rollout, event: on.GateEnded, facts: Facts) -> Rollout:
 
 
 def reject(state: Rollout, event: on.KeepsCrashing, facts: Facts) -> Rollout:
-    return _fail(state, facts, event.candidate, "Rejected", Reason.Crashing, event.why)
+    return _fail(state, facts, event.candidate, "Rejected", Reason.Crashing, event.why, has_log=event.has_log)
 
 
 def give_up(state: Rollout, event: on.TimedOut, facts: Facts) -> Rollout:
-    return _fail(state, facts, event.candidate, "Inconclusive", event.reason, event.why)
+    return _fail(state, facts, event.candidate, "Inconclusive", event.reason, event.why, has_log=event.has_log)
 
 
 def end(
@@ -117,10 +121,11 @@ def end(
     reason: Reason,
     message: str,
     record: GateRecord | None = None,
+    has_log: bool = False,
 ) -> Rollout:
     """An automatic upgrade is not what the spec asks for, so its hold stalls nothing."""
     ended = flat(Candidate(candidate.revision.but(forced=None), misses=candidate.misses, fetched=candidate.fetched))
-    state = ledger.hold(state, facts, ended, outcome, reason, message, record)
+    state = ledger.hold(state, facts, ended, outcome, reason, message, record, has_log)
     return replace(state, trial=Idle() if ended.automatic else Held(state.quarantine[0]))
 
 
@@ -132,14 +137,16 @@ def _fail(
     reason: Reason,
     why: str,
     record: GateRecord | None = None,
+    has_log: bool = False,
 ) -> Rollout:
     resource, meanwhile = facts.resource, "nothing is serving"
     if state.stable:
         meanwhile = f"{title(state.stable.revision)} {'is being restored' if candidate.loan else 'keeps serving'}"
     if outcome == "Rejected":
-        advice = f" See: {kubectl(resource, f'toolserving report {resource.name}')}" if record and record.report else ""
-        message = f"Rejected {title(candidate.revision)}; {meanwhile}. {why}{advice}"
+        has_report = has_log or (record and record.report)
+        advice = f" See: {kubectl(resource, f'toolserving report {resource.name}')}" if has_report else ""
+        message = f"Rejected {title(candidate.revision)}; {meanwhile}. {sentence(why)}{advice}"
     else:
         retry = kubectl(resource, f"toolserving retry {resource.name}")
-        message = f"Gave up on {title(candidate.revision)}; {meanwhile}. {why} To try again: {retry}"
-    return end(state, facts, candidate, outcome, reason, message, record)
+        message = f"Gave up on {title(candidate.revision)}; {meanwhile}. {sentence(why)} To try again: {retry}"
+    return end(state, facts, candidate, outcome, reason, message, record, has_log)
