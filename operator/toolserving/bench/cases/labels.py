@@ -1,7 +1,10 @@
 """A case's `expect`, and whether a reply's calls meet it."""
 
 import contextlib
+import functools
 import json
+import operator
+import os.path
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,7 +13,7 @@ import msgspec
 
 from toolserving.bench.cases.schemas import violations
 from toolserving.bench.faults import Fault
-from toolserving.judge.calls import Undecided
+from toolserving.judge.calls import Undecided, Violation
 from toolserving.judge.reply import UNREADABLE
 from toolserving.judge.text import cut, one_line, printable
 
@@ -33,16 +36,38 @@ class ExpectedCall(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
             if key not in arguments:
                 return f"no {_shown(key)}; expected {_shown(wanted)}"
             if not _equal(arguments[key], wanted):
-                return f"{_shown(key)} = {_shown(arguments[key])}; expected {_shown(wanted)}"
+                return _unlike(key, arguments[key], wanted)
         # A label that cannot be applied in time is no fault of the model's.
         with contextlib.suppress(Undecided):
             if self.schema is not None and (errors := violations(self.schema, arguments)):
-                return f"arguments that its label refuses: {one_line(errors[0].message)}"
+                return _refusal(errors[0], self.schema)
         return None
 
     def values(self) -> list[Any]:
         """The arguments' values, as far as the label spells them out."""
         return [*(self.arguments or {}).values(), *_spelled_out((self.schema or {}).get("properties"))]
+
+
+def _refusal(violation: Violation, schema: dict[str, Any]) -> str:
+    if violation.keyword == "required":
+        return f"no {_shown('/'.join(map(str, [*violation.path, violation.key])))}"
+    if not violation.path:
+        return f"arguments that its label refuses: {one_line(violation.message)}"
+    key = "/".join(map(str, violation.path))
+    if violation.keyword in ("const", "enum"):
+        with contextlib.suppress(LookupError, TypeError):  # the path may lead through a $ref
+            wanted: Any = functools.reduce(operator.getitem, violation.schema_path, schema)  # type: ignore[arg-type]
+            return _unlike(key, violation.value, wanted[0] if violation.keyword == "enum" else wanted)
+    return f"{_shown(key)} = {_shown(violation.value)}, which its label refuses: {one_line(violation.message)}"
+
+
+def _unlike(key: str, given: Any, wanted: Any) -> str:
+    """Long texts are shown from just before their first difference."""
+    if isinstance(given, str) and isinstance(wanted, str):
+        same = len(os.path.commonprefix([given, wanted]))  # noqa: RUF071 (these are texts, not paths)
+        if same > 50:
+            given, wanted = f"…{given[same - 20 :]}", f"…{wanted[same - 20 :]}"
+    return f"{_shown(key)} = {_shown(given)}; expected {_shown(wanted)}"
 
 
 def _spelled_out(schemas: Any) -> Iterator[Any]:
