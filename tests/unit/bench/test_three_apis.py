@@ -121,6 +121,8 @@ def test_bench_holds_a_line_to_the_api_that_it_names(run):
 
     assert run("bench", "suite.jsonl", "--min-calls", 1).exit_code == 0
     assert run("bench", "suite.jsonl", "--min-calls", 1, fault="misnames").exit_code == 1
+    write(forms.from_chat("responses", asked) | {"api": "responses"})
+    assert "no case that can be sent on the messages API" in run("bench", "suite.jsonl", "--api", "messages").output
 
 
 def test_the_probe_gives_the_level_of_the_weakest_api(run):

@@ -11,6 +11,7 @@ import msgspec
 from toolserving.bench.cases.case import Case, fingerprint
 from toolserving.bench.cases.suite import Suite
 from toolserving.bench.cases.traits import traits_of
+from toolserving.bench.errors import InputError
 from toolserving.bench.wire import forms
 from toolserving.judge.apis import APIS, Api
 
@@ -52,6 +53,8 @@ def spread(suite: Suite, whole: Sequence[Api], *, sample_others: bool) -> Iterat
 
     with tempfile.TemporaryFile() as spool:
         wider = Suite(cases(), spool)
+        if list(whole) != ["chat"] and (lacking := [api for api in whole if api not in wider.apis]):
+            raise InputError(f"the suite holds no case that can be sent on the {lacking[0]} API")
         wider.digest = suite.digest
         yield wider
 
