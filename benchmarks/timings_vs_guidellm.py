@@ -45,14 +45,16 @@ def install() -> Path:
 
 
 async def time_with_both(guidellm: Path, vllm: str, report: Path) -> list[Reply]:
-    replies: list[Reply] = []
+    sends: list[asyncio.Task[Reply]] = []
     waiting: dict[str, web.StreamResponse] = {}
 
     async def for_guidellm(request: web.Request) -> web.StreamResponse:
         body = await request.json() | {"user": str(len(waiting))}
         waiting[body["user"]] = response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
-        replies.append(await client.send(Request(body)))
+        sends.append(send := asyncio.create_task(client.send(Request(body))))
+        # guidellm hangs up as soon as it has the last event, which cancels this handler.
+        await asyncio.shield(send)
         return response
 
     async def for_us(request: web.Request) -> web.StreamResponse:
@@ -60,8 +62,8 @@ async def time_with_both(guidellm: Path, vllm: str, report: Path) -> list[Reply]
         await response.prepare(request)
         async with aiohttp.request("POST", f"{vllm}/chat/completions", json=body) as source:
             async for block in source.content.iter_any():
-                await waiting[body["user"]].write(block)
                 await response.write(block)
+                await waiting[body["user"]].write(block)
         return response
 
     async def health(_: web.Request) -> web.Response:
@@ -85,7 +87,7 @@ async def time_with_both(guidellm: Path, vllm: str, report: Path) -> list[Reply]
             )
             if await process.wait():
                 raise click.ClickException("guidellm failed; its output is above")
-    return replies
+            return await asyncio.gather(*sends)
 
 
 @click.command(help=__doc__)
@@ -94,11 +96,10 @@ def main() -> None:
     environment.download_model()
     with server.serve() as url, tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        replies = asyncio.run(time_with_both(guidellm, url, report))
+        ours = timings_of(asyncio.run(time_with_both(guidellm, url, report)), Conditions(AT_ONCE))
         theirs = json.loads(report.read_text())["benchmarks"][0]["requests"]["successful"]
-    # guidellm may start more requests than it reports.
-    by_id = {reply.response.get("id"): reply for reply in replies}
-    ours = timings_of([by_id[request["response_id"]] for request in theirs], Conditions(AT_ONCE))
+    if len(ours.token_ms) != len(theirs):
+        raise click.ClickException(f"we timed {len(ours.token_ms)} streams, and guidellm {len(theirs)}")
 
     click.echo(f"| median of {len(theirs)} requests | ours | guidellm | difference |\n| --- | --- | --- | --- |")
     differences = []

@@ -9,6 +9,7 @@ from types import ModuleType
 
 #: Old path → today's, below `toolserving`. A package takes its modules along, but for those that are listed.
 MOVED = {
+    "bench.faults": "judge.faults",
     "bench.lint.comparing": "judge.grammar.comparing",
     "bench.lint.findings": "judge.grammar.findings",
     "bench.lint.reading": "judge.grammar.reading",

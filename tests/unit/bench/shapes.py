@@ -5,9 +5,8 @@ from pathlib import Path
 
 from toolserving.bench.cases.case import parse_case
 from toolserving.bench.judge.judgement import judge
-from toolserving.bench.wire.reply import read_body
 from toolserving.bench.wire.request import Sampling
-from toolserving.judge.chat import Stream
+from toolserving.judge.chat import Stream, read_body
 
 
 def tool(name, required=(), **properties):

@@ -11,7 +11,7 @@ from toolserving.bench.checks.early_stop import EarlyStop
 from toolserving.bench.checks.statistics import binomial_tail, interval, sign_test
 from toolserving.bench.checks.terms import Terms, Thresholds
 from toolserving.bench.checks.verdict import assess
-from toolserving.bench.wire.reply import failed, unanswered
+from toolserving.judge.reply import failed, unanswered
 
 RIGHT, WRONG, INVALID, MISSED, OVERRAN, FAILED, LOST, WORDY = (
     judged(reply, expect=WANTS_SEARCH)

@@ -66,6 +66,7 @@ def test_a_busy_gate_blames_itself_for_as_much_as_it_can_explain(busy):
     check = checked(timings(token=50), slower)
     assert (check.status, "The gate's own pod was too busy" in check.message) == ("warn", True)
     assert checked(far_slower, far_slower).status == "fail"
+    assert "own pod was busy" in checked(timings(**busy)).message
 
 
 def test_a_difference_too_small_to_matter_passes():

@@ -25,8 +25,8 @@ from toolserving.bench.checks.terms import Terms
 from toolserving.bench.checks.verdict import assess
 from toolserving.bench.report.model import Run, build_report
 from toolserving.bench.report.stored import pack
-from toolserving.bench.wire.reply import read_body
 from toolserving.judge import limits
+from toolserving.judge.chat import read_body
 
 MARKUP = f'<tool_call>\n{{"name": "web_search", "arguments": {GOOD}}}\n</tool_call>'
 NAMED = {"tool_choice": {"type": "function", "function": {"name": "web_search"}}}

@@ -12,8 +12,8 @@ from typing import Any
 import msgspec
 
 from toolserving.bench.cases.schemas import violations
-from toolserving.bench.faults import Fault
 from toolserving.judge.calls import Undecided, Violation
+from toolserving.judge.faults import Fault
 from toolserving.judge.reply import UNREADABLE
 from toolserving.judge.text import cut, one_line, printable
 

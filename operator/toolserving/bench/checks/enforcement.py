@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from toolserving.bench.checks.terms import Check, Status
-from toolserving.bench.faults import SCHEMA
 from toolserving.bench.judge.outcome import Outcome
+from toolserving.judge.faults import SCHEMA
 
 # One break may be a call that was written so oddly that the grammar never engaged.
 BREAKS_TO_FAIL = 2

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from toolserving.bench.checks.terms import Terms
-from toolserving.bench.faults import INTEGRITY, TRIGGER
 from toolserving.bench.judge.outcome import Outcome
+from toolserving.judge.faults import INTEGRITY, TRIGGER
 
 Grade = Callable[[Outcome], bool | None]
 """Whether an outcome is good; None when it has no bearing."""

@@ -12,6 +12,8 @@ from toolserving.bench.text import counted, percent
 _LEAST_REQUESTS = 6
 _LEAST_CACHED = 0.2
 _LEAST_HELD_BACK = 2
+_MOST_LAG_MS = 50
+_MOST_CONTENTION = 2
 
 
 class _Time(NamedTuple):
@@ -127,7 +129,9 @@ def _figures(timings: Timings) -> str:
     first, silence = statistics.median(timings.first_token_ms), statistics.median(timings.silence_ms)
     token = f", {_ms(statistics.median(timings.token_ms))} for each further one" if timings.token_ms else ""
     cached = f", {percent(statistics.median(timings.cached_share))} cached" if timings.cached_share else ""
-    return f"{_ms(first)} to the first token{token}, longest silence {_ms(silence)}{cached}"
+    is_busy = timings.lag_ms > _MOST_LAG_MS or timings.contention > _MOST_CONTENTION
+    doubt = " (the gate's own pod was busy, so the server may be faster)" if is_busy else ""
+    return f"{_ms(first)} to the first token{token}, longest silence {_ms(silence)}{cached}{doubt}"
 
 
 def _ms(value: float) -> str:

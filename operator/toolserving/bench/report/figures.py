@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from toolserving.bench.checks.statistics import interval, percentile
-from toolserving.bench.faults import INTEGRITY, SCHEMA
 from toolserving.bench.judge.outcome import Outcome
+from toolserving.judge.faults import INTEGRITY, SCHEMA
 
 _TASK_LENGTHS = (50, 300)
 

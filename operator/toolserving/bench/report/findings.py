@@ -7,9 +7,9 @@ import msgspec
 
 from toolserving.bench import faults
 from toolserving.bench.checks.verdict import Assessment
-from toolserving.bench.faults import Fault, Rename
 from toolserving.bench.judge.outcome import Example, Outcome
 from toolserving.bench.text import counted
+from toolserving.judge.faults import Fault, Rename
 
 _KINDS_OF_CHECK = {
     "schema": faults.SCHEMA | {"bad_finish_reason"},
@@ -53,7 +53,10 @@ def fault_groups(cases: Sequence[Outcome]) -> list[FaultGroup]:
     for case in cases:
         for kind in dict.fromkeys(fault.kind for fault in case.faults):
             by_kind[kind].append(case)
-    return sorted((_group(kind, faulty) for kind, faulty in by_kind.items()), key=lambda group: -group.responses)
+    return sorted(
+        (_group(kind, faulty) for kind, faulty in by_kind.items()),
+        key=lambda group: (group.commonest.minor, -group.responses),
+    )
 
 
 def _group(kind: str, cases: Sequence[Outcome]) -> FaultGroup:

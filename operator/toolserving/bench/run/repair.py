@@ -7,8 +7,8 @@ from toolserving.bench.judge.calls import examine
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Repair
 from toolserving.bench.wire.client import Client
-from toolserving.bench.wire.reply import Reply
 from toolserving.bench.wire.request import Request
+from toolserving.judge.reply import Reply
 
 
 async def repair(client: Client, case: Case, request: Request, reply: Reply, most_turns: int) -> Repair:

@@ -9,13 +9,14 @@ from toolserving.bench.cases.case import Case, parse_case
 from toolserving.bench.cases.files import Document
 from toolserving.bench.cases.labels import Expect
 from toolserving.bench.errors import InputError
-from toolserving.bench.faults import INTEGRITY, Fault
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Outcome, Repair
 from toolserving.bench.text import one_line
-from toolserving.bench.wire.reply import Reply, error_message, failed, read_completion, unanswered
 from toolserving.bench.wire.request import Request
 from toolserving.judge.apis import Api
+from toolserving.judge.chat import read_completion
+from toolserving.judge.faults import INTEGRITY, Fault
+from toolserving.judge.reply import Reply, error_message, failed, unanswered
 
 # The openai SDK's names, as K2VV records them, for errors that are a server's answer to the request.
 _ANSWERS = frozenset({"RequestFailed", "BadRequestError", "UnprocessableEntityError", "APIError"})
