@@ -15,7 +15,6 @@ MOVED = {
     "bench.lint.reading": "judge.grammar.reading",
     "bench.lint.structure": "judge.grammar.structure",
     "bench.lint.values": "judge.grammar.values",
-    "bench.judge.markup": "judge.markup",
     "bench.wire.events": "judge.events",
     "bench.wire.stream": "judge.chat",
     "rollout.importing": "importer",

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.unit.bench.shapes import GOOD, call, completion, judged, kinds
+from tests.unit.bench.shapes import GOOD, call, completion, judged, kinds, line
+from toolserving.bench.cases.case import parse_case
+from toolserving.bench.judge.markup import leaked
 
 LEAKS = {
     "Hermes": f'<tool_call>\n{{"name": "web_search", "arguments": {GOOD}}}\n</tool_call>',
@@ -66,3 +68,7 @@ def test_a_marker_left_beside_a_real_call_is_a_leak():
 )
 def test_prose_is_no_leak(content):
     assert not judged(completion(content=content)).faults
+
+
+def test_markup_can_still_be_sought_with_a_case():
+    assert leaked(LEAKS["Hermes"], parse_case(line())) == "Hermes call markup"

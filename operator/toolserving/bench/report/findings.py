@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from toolserving.bench import faults
 from toolserving.bench.checks.verdict import Assessment
 from toolserving.bench.judge.outcome import Example, Outcome
 from toolserving.bench.text import counted
+from toolserving.judge import faults
 from toolserving.judge.faults import Fault, Rename
 
 _KINDS_OF_CHECK = {
