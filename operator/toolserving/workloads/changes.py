@@ -77,8 +77,8 @@ def _briefly(difference: Difference) -> str:
 def _sections(blueprint: Blueprint) -> list[Json]:
     pod, engine = blueprint.pod, engine_of(blueprint.pod)
     image, _, digest = engine["image"].partition("@")
-    _, _, model, *words = engine["command"]
-    flags = _flags(words)
+    command = engine.get("command", [])
+    model, flags = "".join(command[2:3]), _flags(command[3:])
     commit = flags.pop("--revision", None)
     for follower in "--tokenizer-revision", "--code-revision":
         if flags.get(follower) == commit:
@@ -95,10 +95,11 @@ def _sections(blueprint: Blueprint) -> list[Json]:
     } | pod["spec"]
     rest["containers"] = pod["spec"]["containers"][1:]
     rest["volumes"] = [volume for name, volume in volumes.items() if not (template and name == "chat-template")]
+    env = engine.get("env", [])
     return [
         {part: value for part, value in identity.items() if value},
         flags,
-        {f"env {item['name']}": _text(item.get("valueFrom") or item.get("value", "")) for item in engine["env"]},
+        {f"env {item['name']}": _text(item.get("valueFrom") or item.get("value", "")) for item in env},
         rest,
     ]
 
