@@ -8,6 +8,7 @@ from toolserving.api.base import Json
 from toolserving.doctor.amounts import Amounts, asked, quantity, shown, total
 from toolserving.doctor.diagnosis import Diagnosis, fail, ok, unknown, warn
 from toolserving.doctor.subject import Subject
+from toolserving.engine.image import is_official
 from toolserving.engine.versions import is_newer
 
 CUDA_13_DRIVER = 580
@@ -80,7 +81,7 @@ def hardware(subject: Subject, nodes: Sequence[Json], size: int | None) -> Diagn
         return [int(value) for value in values if value.isdecimal()]
 
     drivers, mebibytes = numbers("cuda.driver-version.major", "cuda.driver.major"), numbers("gpu.memory")
-    official = engine.image.endswith("vllm/vllm-openai") and not engine.tag
+    official = is_official(engine.image) and not engine.tag
     before_028 = is_newer("0.28.0", engine.version)
     needs_580 = official and not before_028 and not subject.variable("VLLM_ENABLE_CUDA_COMPATIBILITY")
     if needs_580 and drivers and min(drivers) < CUDA_13_DRIVER:

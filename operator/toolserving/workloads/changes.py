@@ -16,7 +16,9 @@ from toolserving.workloads.workload import Blueprint
 IMAGE, DIGEST, MODEL, COMMIT, CHAT_TEMPLATE = "image", "digest", "model", "model revision", "chat template"
 _NAMED = 3
 # What differs between pods that two releases of the operator made, and would crowd out what the user changed.
-_OURS = re.compile(r"middleware|^env (PYTHONPATH|VLLM_ENGINE_READY_TIMEOUT_S)$")
+_OURS = re.compile(
+    r"^--middleware|toolserving[-.]|^env (PYTHONPATH$|VLLM_ENGINE_READY_TIMEOUT_S|TOOLSERVING_(?!ADAPT))"
+)
 # A headline goes into status, events and chat rooms, so it quotes only what cannot be a secret.
 _QUOTABLE = re.compile(r"--(?![\w.-]*(key|token|secret|password)\b)[\w-]+")
 _WORD = re.compile(r"[\w.-]{0,20}")
@@ -53,16 +55,14 @@ def headline(old: Blueprint, new: Blueprint) -> str:
     found = differences(old, new)
     parts = {difference.part for difference in found}
     implied = {pin for name, pin in ((IMAGE, DIGEST), (MODEL, COMMIT)) if name in parts}
-    told = list(dict.fromkeys(_briefly(difference) for difference in found if difference.part not in implied))
+    told = [_briefly(one) for one in found if one.part not in implied and not _OURS.search(one.part)]
     more = f", and {len(told) - _NAMED} more" if len(told) > _NAMED else ""
-    return ", ".join(told[:_NAMED]) + more or "nothing in the pod"
+    return ", ".join(told[:_NAMED]) + more or ("the operator's middleware" if found else "nothing in the pod")
 
 
 def _briefly(difference: Difference) -> str:
     part, before, after = difference.part, difference.before, difference.after
     quotable = _QUOTABLE.fullmatch(part) and all(_WORD.fullmatch(value or "") for value in (before, after))
-    if _OURS.search(part):
-        return "the operator's own settings"
     if after is None:
         return f"{part} removed"
     if before is None:

@@ -36,6 +36,7 @@ def args(*words):
             args("--seed=1", "--dtype=half", "--enforce-eager", "--block-size=32"),
             "--enforce-eager added, and 1 more",
         ),
+        ({}, {"engine": {"closeConnections": False}}, "the operator's middleware"),
         ({}, {"replicas": 3}, "nothing in the pod"),
     ],
 )
