@@ -19,6 +19,8 @@ MOVED = {
     "bench.wire.stream": "judge.chat",
     "rollout.importing": "importer",
     "rollout.objects": "workloads",
+    "rollout.turn": "rollout.wording",
+    "rollout.verdicts": "verdict",
     "upgrade": "registry",
     "upgrade.registry": "registry.images",
     "upgrade.window": "rollout.window",

@@ -46,6 +46,7 @@ def test_a_service_of_the_same_name_is_left_alone_and_reported(apply, put, stage
     serving = apply()
     serving.wait_until("NameConflict")
     assert stage.get("Service", namespace, "kimi") == theirs
+    assert serving.message.endswith(f"kubectl annotate service kimi toolserving.dev/adopt=kimi -n {namespace}")
 
     serving.edit(service={"name": "ours", "type": "NodePort", "annotations": {"team": "agents"}})
     serving.wait_until("Ready")

@@ -1,7 +1,6 @@
 """Words and figures for people to read."""
 
-from toolserving.judge.text import cut, one_line, printable
-from toolserving.text import percent
+from toolserving.judge.text import cut, one_line, percent, printable
 
 __all__ = ["counted", "cut", "one_line", "percent", "printable"]
 

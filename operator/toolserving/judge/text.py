@@ -1,4 +1,4 @@
-"""Makes text from models, servers and users fit to print."""
+"""Makes figures, and text from models, servers and users, fit to print."""
 
 import re
 
@@ -16,3 +16,12 @@ def cut(text: str, length: int) -> str:
 
 def one_line(text: str, length: int = 200) -> str:
     return cut(printable(" ".join(text[: length * 4].split())), length)
+
+
+def percent(share: float) -> str:
+    """Never rounds to 100% or 0% a share that is neither."""
+    for digits in (1, 2, 3):
+        shown = f"{share * 100:.{digits}f}"
+        if share in (0, 1) or 0 < float(shown) < 100:
+            return shown.rstrip("0").rstrip(".") + "%"
+    return "<0.001%" if share < 0.5 else ">99.999%"

@@ -77,6 +77,8 @@ def _is_as_made(wanted: Json, live: Json) -> bool:
 
 def _is_alike(wanted: Any, live: Any) -> bool:
     """Where this errs, the workload is written once more as it is, which restarts nothing."""
+    if wanted == live:
+        return True
     if isinstance(wanted, dict) and isinstance(live, dict):
         return all(_is_alike(wanted.get(key), live.get(key)) for key in {*wanted, *(live.keys() - DEFAULTED)})
     if isinstance(wanted, list) and isinstance(live, list):

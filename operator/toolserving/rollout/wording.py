@@ -2,6 +2,7 @@
 
 from toolserving.api.resource import ToolServing
 from toolserving.api.status import Revision
+from toolserving.judge import text
 
 
 def title(revision: Revision) -> str:
@@ -14,13 +15,12 @@ def kubectl(resource: ToolServing, words: str) -> str:
     return f"kubectl {words}" + ("" if namespace == "default" else f" -n {namespace}")
 
 
-def one_line(text: str, limit: int = 1000) -> str:
+def one_line(words: str, limit: int = 1000) -> str:
     """Makes text from a pod, a model or a user fit for a status."""
-    text = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return text.one_line(words, limit)
 
 
-def sentence(text: str) -> str:
+def sentence(words: str) -> str:
     """Ends words that are another's, so that ours do not run on from them."""
-    text = text.rstrip(" \n,;:")
-    return text if text.endswith((".", "!", "?", "…")) else f"{text}."
+    words = words.rstrip(" \n,;:")
+    return words if words.endswith((".", "!", "?", "…")) else f"{words}."

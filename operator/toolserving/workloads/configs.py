@@ -32,6 +32,8 @@ def references(node: Any) -> Iterator[Reference]:
             yield from references(item)
     elif isinstance(node, dict):
         for key, value in node.items():
+            if isinstance(value, str | int):
+                continue
             if key not in ("configMap", "configMapRef", "configMapKeyRef") or not isinstance(value, dict):
                 yield from references(value)
             elif isinstance(value.get("name"), str) and value["name"] != CLUSTER_CA:

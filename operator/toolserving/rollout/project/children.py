@@ -23,15 +23,30 @@ MAX_HELD_RECORDS = 3
 
 
 def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -> list[Write]:
-    resource, owned, candidate = facts.resource, facts.fleet.owned, state.candidate
+    owned = facts.fleet.owned
+    wanted = {_key(body): body for body in _wanted(state, facts, route, sizes)}
+    kept = {("ConfigMap", report) for report in reports_kept(state)}
+    if state.run:
+        kept |= {("Job", state.run.job), ("ConfigMap", runs.report_name(state.run))}
+    mends = (
+        drift.write_for(facts, body, owned.get(key) or service.adopted(facts, body)) for key, body in wanted.items()
+    )
+    others = [(key, body) for key, body in sorted(owned.items()) if key not in wanted]
+    return [
+        *filter(None, mends),
+        *(drift.adoption(facts.resource, body) for key, body in others if key in kept and key in facts.fleet.orphans),
+        *(Write("delete", pod) for pod in _sick_pod(state, facts)),
+        *(Write("delete", body) for key, body in others if key not in kept and _may_go(state, facts, body)),
+    ]
+
+
+def _wanted(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -> list[Json]:
+    resource, candidate, renewed = facts.resource, state.candidate, _to_renew(state, facts)
     current = [running.name for running in (state.stable, candidate) if running]
     previous = [revision.revision for revision in state.previous]
+    # The latest held revisions keep their records, so that a user can see what they changed.
+    held = [one.revision for one in (state.held, *state.quarantine[:MAX_HELD_RECORDS]) if one]
 
-    # Those of the latest held revisions stay, where they have one, so that a user can see what they changed.
-    held = [
-        one.revision for one in (state.held, *state.quarantine[:MAX_HELD_RECORDS]) if one and facts.record(one.revision)
-    ]
-    renewed = _to_renew(state, facts)
     guards = _records(facts, [*current, *state.outgoing, *previous, *facts.fleet.workloads], renewed)
     if facts.spec.network_policy.enabled:
         guards.append(network.network_policy(resource, sorted({*state.in_service, *previous})))
@@ -39,28 +54,16 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
     if candidate and (unguarded or renewed or service.would_leak(facts, candidate)):
         sizes = sizes | {candidate.name: min(sizes[candidate.name], facts.fleet.size(candidate.name))}
 
-    wanted = [
+    return [
         *([ledger(resource, remembered(state))] if is_worth_keeping(state) else []),
         *guards,
         *service.routers(state, facts, route),
         *logs_of(state, facts),
-        *_records(facts, [name for name in held if name not in facts.fleet.workloads], renewed),
+        *_records(facts, list(filter(facts.record, held)), renewed),
         *(network.preview(resource, revision) for revision in current),
         *_workloads(state, facts, sizes),
         *jobs_of(state, facts),
         *([network.disruption_budget(resource, sorted(state.in_service))] if state.stable else []),
-    ]
-    wanted = list({_key(body): body for body in wanted}.values())
-    found = [drift.write_for(facts, body, owned.get(_key(body)) or service.adopted(facts, body)) for body in wanted]
-    keep = {*map(_key, wanted), *(("ConfigMap", report) for report in reports_kept(state))}
-    if state.run:
-        keep |= {("Job", state.run.job), ("ConfigMap", runs.report_name(state.run))}
-    adopted = sorted(facts.fleet.orphans & keep - set(map(_key, wanted)))
-    unwanted = [body for key, body in sorted(owned.items()) if key not in keep and _may_go(state, facts, body)]
-    return [
-        *(write for write in found if write),
-        *(drift.adoption(resource, owned[key]) for key in adopted),
-        *(Write("delete", body) for body in [*_sick_pod(state, facts), *unwanted]),
     ]
 
 

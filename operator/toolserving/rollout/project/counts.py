@@ -2,9 +2,9 @@
 
 from toolserving.api import names
 from toolserving.api.status import Downtime, Status
+from toolserving.judge.text import percent
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.routes import Route, selected
-from toolserving.text import percent
 from toolserving.workloads import network
 
 

@@ -57,7 +57,7 @@ def limited(state: Rollout, facts: Facts, progress: Progress, since: datetime | 
     has_its_own = is_loading or reason == Reason.AwaitingApproval.name or (state.run and reason in RUNNING)
     if since is None or has_its_own or not facts.clock.reached(since + patience.delta):
         return progress
-    message = f"No progress within rollout.startTimeout ({patience}). {progress.message}"
+    message = f"This has taken longer than rollout.startTimeout ({patience}). {progress.message}"
     return replace(progress, mood="stalled", message=message)
 
 
