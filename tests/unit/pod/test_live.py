@@ -104,6 +104,16 @@ async def test_a_reply_is_counted_and_nothing_of_it_leaves(pod, form, reply, rep
     assert b"own words" not in generate_latest(pod.registry) and b"10.0.0.7" not in generate_latest(pod.registry)
 
 
+async def test_a_defect_that_clients_survive_is_counted_and_fails_no_check(pod):
+    body = {"model": "m", "tools": [{"name": "f", "input_schema": {}}], "tool_choice": {"type": "tool", "name": "f"}}
+    reply = {"content": [{"type": "tool_use", "id": "c1", "name": "f", "input": {}}], "stop_reason": "end_turn"}
+
+    await pod.call(body, reply, path="/v1/messages")
+
+    assert pod.counts("live_minor_faults") == {"messages bad_finish_reason": 1}
+    assert (pod.counts("live_replies"), pod.counts("live_faults")) == ({"messages m valid true": 1}, {})
+
+
 async def test_an_error_of_the_server_is_its_fault(pod):
     await pod.call(request(), {"error": {}}, status=500)
 

@@ -48,6 +48,8 @@ class Counters:
             self.add(metrics.CALLS, self._label("tool", tool), _flag(valid))
         for kind, tool in outcome.faults:
             self.add(metrics.FAULTS, api, kind, self._label("tool", tool))
+        for kind in outcome.minor:
+            self.add(metrics.MINOR_FAULTS, api, kind)
         for check, subject, passed in outcome.trials:
             if self._has_room(subject, caller):
                 self.add(metrics.TRIALS, check, subject, caller, _flag(passed))

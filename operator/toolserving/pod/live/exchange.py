@@ -50,6 +50,8 @@ class Tally:
     """Each call's tool, and whether the call was valid."""
     faults: list[tuple[str, str]] = field(default_factory=list)
     """Each fault's kind and tool."""
+    minor: list[str] = field(default_factory=list)
+    """The kinds of the defects that clients survive, which are not among `faults`."""
     trials: list[tuple[str, str, bool]] = field(default_factory=list)
     """For each check that applies: its name, its subject, and whether it passed."""
 
@@ -120,9 +122,10 @@ class Exchange:
             return violations(schema, value, left)
 
         judgement = judge(asked, reply, in_time, reasoning_apart=server.reasoning_apart)
-        if not judgement.faults and (reasons := [call.undecided for call in judgement.calls if call.undecided]):
+        is_faulty = any(not fault.minor for fault in judgement.faults)
+        if not is_faulty and (reasons := [call.undecided for call in judgement.calls if call.undecided]):
             return Excused("bad_schema") if "broken" in reasons[0] else Skipped("too_slow")
-        if judgement.faults:
+        if is_faulty:
             try:
                 with within(MOST_SECONDS):
                     cause = excuse(asked, reply, judgement, frees_text=server.frees_text)
@@ -146,9 +149,10 @@ class Exchange:
 
 
 def _tally(asked: Asked, judgement: Judgement, model: str) -> Tally:
-    whole = [fault for fault in judgement.faults if fault.kind not in SCHEMA]
+    whole = [fault for fault in judgement.faults if fault.kind not in SCHEMA and not fault.minor]
     calls: Any = {None: "none", True: "valid", False: "invalid"}[judgement.valid]
     tally = Tally(model, calls, not whole, faults=[(fault.kind, NO_TOOL) for fault in whole])
+    tally.minor = [fault.kind for fault in judgement.faults if fault.minor]
     for call in judgement.calls:
         # A name that the model made up may hold anything of the prompt.
         tool = call.name if call.name in asked.tools else OTHER

@@ -19,7 +19,8 @@ def excuse(asked: Asked, reply: Reply, judgement: Judgement, *, frees_text: bool
         spent = reply.usage.completion or asked.max_tokens or len(_written(reply)) // 4
         return "too_few_tokens" if spent < AMPLE_TOKENS and not _loops(reply) else None
     invalid = [call for call in judgement.calls if call.fault]
-    if invalid and not judgement.broken and all(_is_unenforced(call, asked, frees_text) for call in invalid):
+    is_intact = all(fault.minor for fault in judgement.broken)
+    if invalid and is_intact and all(_is_unenforced(call, asked, frees_text) for call in invalid):
         return "unenforced_keyword"
     return None
 

@@ -29,6 +29,9 @@ REPLIES = Metric(
 )
 CALLS = Metric("toolserving_live_calls_total", ("tool", "valid"), "Judged calls, by tool.")
 FAULTS = Metric("toolserving_live_faults_total", ("api", "kind", "tool"), "Faults of the server.")
+MINOR_FAULTS = Metric(
+    "toolserving_live_minor_faults_total", ("api", "kind"), "Defects of vLLM that clients survive. They fail no check."
+)
 EXCUSED = Metric("toolserving_live_excused_total", ("api", "cause"), "Requests that went wrong by the client's doing.")
 SKIPPED = Metric("toolserving_live_skipped_total", ("api", "cause"), "Replies that could not be judged within bounds.")
 TRIALS = Metric(
