@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from toolserving.bench.checks.measures import measures
 from toolserving.bench.checks.statistics import exceeds_at_any_look
 from toolserving.bench.checks.terms import Terms
-from toolserving.bench.checks.traits import has_lost_a_trait
+from toolserving.bench.checks.traits import LEAST_LOST, has_lost_a_trait
 from toolserving.bench.judge.outcome import Outcome
 
 _SIGNIFICANCE = 0.001
 # Two bad calls can be proof enough, but are too few for a report to show what is wrong.
 _LEAST_SEEN = 10
-# Each confirmed loss is a look at the traits, and the looks share the significance.
+# The traits are tested when one has lost a third of its cases, and these looks share the significance.
 _LOOKS_AT_TRAITS = 20
 
 
@@ -24,10 +24,13 @@ class EarlyStop:
         self._sent = self._returned = 0
         self._seen = Counter[str]()
         self._bad = Counter[str]()
+        self._traits = Counter[str]()
+        self._lost = Counter[str]()
 
     def observe(self, turn: int, outcome: Outcome) -> str | None:
         """The check that has failed. `turn` counts from 0 in the order sent."""
         self._sent, self._returned = max(self._sent, turn + 1), self._returned + 1
+        self._traits.update(outcome.traits)
         for measure in self._measures:
             if not outcome.probe and (good := measure.floor_grade(outcome)) is not None:
                 self._seen[measure.name] += 1
@@ -42,9 +45,12 @@ class EarlyStop:
                 return measure.name
         return None
 
-    def observe_loss(self, outcomes: Iterable[Outcome]) -> str | None:
-        """The same, when one more of the run's outcomes so far has been confirmed as lost."""
+    def observe_loss(self, lost: Outcome, outcomes: Iterable[Outcome]) -> str | None:
+        """The same, when one of the run's `outcomes` so far has been confirmed as `lost`."""
+        self._lost.update(lost.traits)
+        suspect = any(self._lost[trait] >= max(LEAST_LOST, self._traits[trait] / 3) for trait in lost.traits)
+        if not (suspect or lost.failed) or self._looks == _LOOKS_AT_TRAITS:
+            return None
         self._looks += 1
         significance = self._terms.thresholds.significance / _LOOKS_AT_TRAITS
-        lost = self._looks <= _LOOKS_AT_TRAITS and has_lost_a_trait(list(outcomes), self._terms, significance)
-        return "traits" if lost else None
+        return "traits" if has_lost_a_trait(list(outcomes), self._terms, significance) else None

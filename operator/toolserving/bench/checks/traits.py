@@ -28,10 +28,7 @@ class _Row(NamedTuple):
     right: bool
     was_right: bool | None
     """By the baseline; None if it has no answer to this case."""
-
-    @property
-    def lost(self) -> bool:
-        return bool(self.was_right and self.ours.confirmed)
+    lost: bool
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,8 @@ def floor_of(thresholds: Thresholds) -> float:
 
 def _rows(cases: Iterable[Outcome], baseline: Baseline | None) -> list[_Row]:
     pairs = ((ours, baseline and baseline.answer_to(ours)) for ours in cases if ours.answered)
-    return [_Row(ours, ours.is_right, theirs.is_right if theirs else None) for ours, theirs in pairs]
+    graded = ((ours, theirs.is_right if theirs else None) for ours, theirs in pairs)
+    return [_Row(ours, ours.is_right, then, bool(then and ours.confirmed)) for ours, then in graded]
 
 
 def _clusters(
@@ -101,7 +99,7 @@ def _clusters(
 
 def _regressions(cases: Sequence[Outcome], terms: Terms, significance: float) -> Iterator[Finding]:
     """Traits in which the losses against a baseline gather."""
-    if not any(case.confirmed for case in cases):
+    if not (terms.baselines and any(case.confirmed for case in cases)):
         return
     bar = significance / len(TRAITS) / max(1, len(terms.baselines))
 
@@ -111,14 +109,16 @@ def _regressions(cases: Sequence[Outcome], terms: Terms, significance: float) ->
         refused = any(row.ours.failed for row in lost)
         if len(lost) < LEAST_LOST and not refused:
             return None
-        passed = sum(bool(row.was_right) for row in group)
-        p_value = cluster_test(len(lost), passed, sum(row.lost for row in rows), sum(bool(r.was_right) for r in rows))
+        passed = _passed(group)
+        p_value = cluster_test(len(lost), passed, sum(row.lost for row in rows), _passed(rows))
+        if refused or p_value > bar:
+            return p_value if refused else None
         # What the run gained on the baseline shows how much these cases vary by themselves.
         noise = sum(row.right and not row.was_right for row in group) / len(group)
         steady = (
             passed >= _PASSING_SHARE * len(group) and binomial_tail(len(lost), passed, noise) <= _NOISE_SIGNIFICANCE
         )
-        return p_value if refused or (steady and p_value <= bar) else None
+        return p_value if steady else None
 
     named = set()
     for baseline in terms.baselines:
@@ -130,7 +130,7 @@ def _regressions(cases: Sequence[Outcome], terms: Terms, significance: float) ->
         parts: list[tuple[list[_Row], Status]] = [(binding, "fail"), (excused, "warn")]
         for part, status in parts:
             for trait, group in _clusters(part, chance):
-                then = f"{title} {sum(bool(row.was_right) for row in group)} of {len(group)}"
+                then = f"{title} {_passed(group)} of {len(group)}"
                 excuse = "" if status == "fail" else "; allowed as the model changed"
                 if trait not in named:
                     named.add(trait)
@@ -167,6 +167,10 @@ def _shortfalls(cases: Sequence[Outcome], terms: Terms) -> Iterator[Finding]:
 def _baseline_misses(group: list[_Row], floor: float) -> bool:
     known = [row.was_right for row in group if row.was_right is not None]
     return sum(known) < floor * len(known)
+
+
+def _passed(rows: list[_Row]) -> int:
+    return sum(bool(row.was_right) for row in rows)
 
 
 def _wrong(rows: list[_Row]) -> int:

@@ -268,7 +268,7 @@ class Runner:
                 confirmed = await goes_wrong_again(client, case, request, self.terms)
                 self.outcomes[place] = outcome = replace(outcome, confirmed=confirmed)
                 if confirmed and self._early_stop:
-                    self._stop_if(self._early_stop.observe_loss(self.outcomes.values()))
+                    self._stop_if(self._early_stop.observe_loss(outcome, self.outcomes.values()))
         finally:
             if self.results:
                 self.results.write(result_line(case, request, reply, outcome))
