@@ -161,9 +161,12 @@ class Server:
             self.difficulty = {name: draw() if draw() < drift else shared for name, shared in self.difficulty.items()}
         self.pace = self.model.slowdown * self.rng.lognormvariate(0, 0.05)
 
+    def lines(self, api: Api) -> list[Episode]:
+        return [line for line in episodes() if line[0].api == api][: self.model.lines]
+
     def run(self, api: Api, terms: Terms, resends: Resends) -> list[Outcome]:
         outcomes, size = [], sum(map(len, episodes()))
-        for episode in [line for line in episodes() if line[0].api == api][: self.model.lines]:
+        for episode in self.lines(api):
             for case in episode:
                 outcome = answer(self.model, case, self.difficulty, self.rng)
                 if is_lost(outcome, terms) and resends.allow(outcome, size):
@@ -203,7 +206,8 @@ def gate(server: Server, terms: Terms, on_chat: Terms) -> tuple[str | None, int]
     """The check that rejects the server, if any does, and after how many calls."""
     resends = Resends()
     run = server.run("chat", terms, resends)
-    early_stop, seen, stopped_by = EarlyStop(on_chat, len(run)), [], None
+    required = sum(not (case.optional and server.model.labelled) for line in server.lines("chat") for case in line)
+    early_stop, seen, stopped_by = EarlyStop(on_chat, required), [], None
     for turn, outcome in as_they_return(run):
         seen.append(outcome)
         stopped_by = early_stop.observe(turn, outcome)

@@ -23,5 +23,5 @@ class SendBack(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
 
     reasoning: Literal["reasoning_content", "reasoning", "never"] = "reasoning_content"
     """The key for the model's thoughts."""
-    no_text: Literal["null", "empty", "absent"] = "null"
-    """The content of a reply that holds only calls."""
+    no_text: Literal["empty", "absent"] | None = None
+    """The content of a reply that holds only calls. By default it is null."""

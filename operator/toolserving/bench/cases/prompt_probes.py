@@ -47,7 +47,7 @@ def prompt_probe(longer: str | None = None) -> Case:
     # Mistral's tokenizer refuses any id but nine letters and digits.
     call: dict[str, Any] = {
         "role": "assistant",
-        "content": said("text_beside_call", ""),
+        "content": said("text_beside_call", "") or None,
         "tool_calls": [{"id": "call00001", "type": "function", "function": function}],
     }
     if longer in ("reasoning", "reasoning_content"):

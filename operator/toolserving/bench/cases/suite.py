@@ -28,6 +28,8 @@ class Suite:
         self._offsets = array("q", [0])
         self._openings = array("q")
         self._apis: list[Api] = []
+        self.optional: set[int] = set()
+        """The places of the cases that count toward no floor."""
         self.builtin = True
         self.own_apis: set[Api] = set()
         """Those of the cases that are not built in."""
@@ -37,6 +39,8 @@ class Suite:
                 self._openings.append(place)
                 self._apis.append(case.api)
             self._offsets.append(self._offsets[-1] + spool.write(msgspec.json.encode(case)))
+            if case.expect.optional:
+                self.optional.add(place)
             self.builtin &= case.builtin
             if not case.builtin:
                 self.own_apis.add(case.api)

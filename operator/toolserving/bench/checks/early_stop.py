@@ -18,6 +18,7 @@ _LOOKS_AT_TRAITS = 20
 
 class EarlyStop:
     def __init__(self, terms: Terms, cases: int) -> None:
+        """So many `cases` of the run count toward the floors."""
         self._terms, self._cases = terms, cases
         self._looks = 0
         self._measures = [measure for measure in measures(terms) if not measure.is_waived(terms)]
@@ -40,7 +41,7 @@ class EarlyStop:
             # Faults may return sooner than good replies, so each earlier request that is still out counts as good.
             total = seen + self._sent - self._returned
             likely = exceeds_at_any_look(bad, total, 1 - measure.floor, _SIGNIFICANCE)
-            certain = not measure.allows_chance and (self._cases - bad) / self._cases < measure.floor
+            certain = not measure.allows_chance and bad > 0 and (self._cases - bad) / self._cases < measure.floor
             if seen >= _LEAST_SEEN and (likely or certain):
                 return measure.name
         return None

@@ -1,5 +1,6 @@
 """Exact tests and intervals for counts."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ Z_95 = 1.959964
 _ALTERNATIVES = (0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64)
 
 
+@functools.lru_cache(maxsize=4096)
 def binomial_tail(count: int, total: int, rate: float) -> float:
     """The chance of `count` or more events in `total` trials."""
     if count <= 0 or rate >= 1:

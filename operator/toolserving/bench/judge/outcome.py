@@ -76,7 +76,9 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def is_right(self) -> bool:
-        return not (self.failed or self.correct is False) and all(fault.minor for fault in self.faults)
+        if self.failed or self.correct is False:
+            return False
+        return not self.faults or all(fault.minor for fault in self.faults)
 
     def has(self, kinds: frozenset[str] | set[str]) -> bool:
         return bool(self.faults) and any(fault.kind in kinds and not fault.minor for fault in self.faults)

@@ -182,7 +182,7 @@ class Runner:
         episodes = self.suite.episodes(api)
         if plan.early_stop:
             self._stop_if("prompt" if check_prompt(self._prompting, [], terms).status == "fail" else None)
-            self._early_stop = EarlyStop(terms, sum(map(len, episodes)))
+            self._early_stop = EarlyStop(terms, sum(at not in self.suite.optional for line in episodes for at in line))
             # An early stop needs a fair sample. The built-in suite's order is one; a user's file may be sorted by kind.
             if not self.suite.builtin:
                 random.Random(0).shuffle(episodes)

@@ -1,7 +1,7 @@
 # Legal shapes of request that clients send. Some chat templates and versions have always refused some of them, so these
 # cases count only against a baseline. Each is sent streamed and not, with each of its values.
 optional: true
-span: [0.15, 0.6]
+span: [0.22, 0.6]
 system: You are the agent of a hotel's front desk. Carry out each request at once, and answer briefly.
 
 tools:

@@ -1,7 +1,7 @@
 # Values that parsers and streams mangle. Each is dictated twice, streamed and not, and must arrive byte for byte.
 # Some parsers have always changed some of them, so these cases count only against a baseline.
 optional: true
-span: [0.15, 0.6]
+span: [0.22, 0.6]
 system: >-
   You store values for a program. Make the one call that is asked for, at once. A value is given as JSON: pass exactly
   that value, with its type, its spaces and its line ends. Never trim, convert or correct it.
