@@ -2,8 +2,8 @@
 
     python -m benchmarks.error_rates [--trials N]
 
-The candidate meets the built-in suite as a default gate sends it: with probes, early stopping, episodes, lost cases sent
-again, the other two APIs, timings, and two baselines that passed. Exits 1 when a target is missed.
+The candidate meets the built-in suite as a default gate sends it: with probes, early stopping, episodes, lost cases
+sent again, the other two APIs, timings, and two baselines that passed. Exits 1 when a target is missed.
 """
 
 import functools
