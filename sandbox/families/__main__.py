@@ -15,6 +15,7 @@ from sandbox.vllm.environment import VERSION, BuildError
 from sandbox.vllm.server import StartError
 from toolserving.api.names import NEWEST_SUITE
 from toolserving.api.resource import InvalidSpec
+from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.report.model import Report
 from toolserving.bench.suites import VERSIONS, builtin
 from toolserving.bench.text import counted
@@ -71,21 +72,25 @@ def main(
 
 def _lines(report: Report, script: Script) -> Iterator[str]:
     cases = [outcome for outcome in report.outcomes if not outcome.probe]
+    required, optional = ([case for case in cases if case.optional == kind] for kind in (False, True))
     yield (
-        f"{report.figures.valid_calls} of {report.figures.calls} calls valid, "
-        f"{sum(case.correct is True for case in cases)} of {len(cases)} answers right, "
+        f"{_right(required)} required cases right, {_right(optional)} optional ones; "
         f"{script.bad_calls['stopped']} of {script.bad_calls['tried']} bad calls stopped"
     )
     if skipped := report.run.skipped:
         yield "skipped: " + ", ".join(f"{count} {reason}" for reason, count in skipped.items())
-    if stand_ins := script.family.stand_ins:
-        yield f"stand-ins: {', '.join(stand_ins)}"
-    if faults := Counter(kind for case in cases for kind in {fault.kind for fault in case.faults}):
-        yield "faults: " + ", ".join(f"{count} {kind}" for kind, count in faults.most_common())
+    if wrong := Counter(case.name.partition("/")[2].rstrip("-0123456789") for case in cases if not case.is_right):
+        yield "wrong: " + ", ".join(f"{count} {name}" for name, count in wrong.most_common())
     if refused := script.refused:
         yield f"the grammar refused {counted(len(refused), 'right answer')}, one after {refused[0][-100:]!r}"
+    if stand_ins := script.family.stand_ins:
+        yield f"stand-ins: {', '.join(stand_ins)}"
     if report.run.assessment.verdict != "pass":
         yield report.message
+
+
+def _right(cases: list[Outcome]) -> str:
+    return f"{sum(case.is_right for case in cases)} of {len(cases)}"
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def kimi_k3(calls: Sequence[Call]) -> str:
         element("call", _each(argument, call.arguments), f' tool="{call.name}" index="{index}"')
         for index, call in enumerate(calls, 1)
     )
-    return element("response", "") + element("tools", "".join(written)) + "<|close|>message<|sep|>"
+    return element("tools", "".join(written)) + "<|close|>message<|sep|>"
 
 
 def deepseek_v3(calls: Sequence[Call]) -> str:

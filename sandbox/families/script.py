@@ -16,6 +16,7 @@ from sandbox.simulator.model import DICTATION
 from toolserving.bench.suites.answers import PROSE, right_answer
 from toolserving.bench.wire.forms import to_chat
 from toolserving.judge.apis import APIS
+from toolserving.judge.reply import text_of
 
 THOUGHT = "Let me see what this needs."
 
@@ -32,34 +33,35 @@ class Script:
     """How many were `tried`, and how many `stopped`."""
     refused: list[str] = field(default_factory=list)
     """The start of each right answer that the grammar would not let it finish."""
-    _bad_drafts: int = 0
+    _is_bad: list[bool] = field(default_factory=list)
+    """For each draft of the request in hand."""
 
     def drafts(self, asked: Asked) -> list[str]:
         api = next(name for name, api in APIS.items() if asked.path.endswith(api.path))
         request = to_chat(api, json.loads(asked.body))
-        tools = {
-            tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in request.get("tools", ())
-        }
+        functions = [tool["function"] for tool in request.get("tools") or ()]
+        tools = {function["name"]: function.get("parameters") or {} for function in functions}
         bad, right, words = self._wishes(request, tools)
         earlier = sum(len(message.get("tool_calls") or ()) for message in request["messages"])
-        bad_drafts = self._with_calls(bad, earlier)
-        self._bad_drafts = len(bad_drafts)
         in_words = self.family.words.format(words) + self.family.ends[0]
-        thought = self._thought(asked.prompt_end)
-        return [thought + draft for draft in bad_drafts + (self._with_calls(right, earlier) or [in_words])]
+        replies = dict.fromkeys(self._with_calls(bad, earlier, words), True)
+        replies |= dict.fromkeys(self._with_calls(right, earlier, words) or [in_words], False)
+        thoughts = self._thoughts(asked.prompt_end)
+        self._is_bad = [is_bad for _ in thoughts for is_bad in replies.values()]
+        return [thought + reply for thought in thoughts for reply in replies]
 
     def record(self, written: Written) -> None:
-        if self._bad_drafts:
+        if any(self._is_bad):
             self.bad_calls["tried"] += 1
-            self.bad_calls["stopped"] += written.draft is None or written.draft >= self._bad_drafts
+            self.bad_calls["stopped"] += written.draft is None or not self._is_bad[written.draft]
         if written.draft is None:
             self.refused.append(written.text)
 
     def _wishes(self, request: Json, tools: Json) -> tuple[list[Wish], list[Wish], str]:
-        """The bad calls, the right ones, and the words to say if there are none."""
-        if tools and (probe := DICTATION.fullmatch(str(request["messages"][-1].get("content")))):
+        """The bad calls, the right ones, and the words to say."""
+        if tools and (probe := DICTATION.fullmatch(text_of(request["messages"][-1].get("content")))):
             name, schema = next(iter(tools.items()))
-            return [(probe[1], json.loads(probe[2]))], [(name, _in_order(instance(schema), schema))], PROSE
+            return [(probe[1], json.loads(probe[2]))], [(name, _in_order(instance(schema), schema))], ""
         answer = right_answer(request)
         if answer is None:
             return [], [], PROSE
@@ -69,18 +71,22 @@ class Script:
         mistakes = list(_mistakes(*right[-1], tools[right[-1][0]]))
         return [mistakes[zlib.crc32(answer.id.encode()) % len(mistakes)]], right, answer.text
 
-    def _with_calls(self, wishes: Sequence[Wish], earlier: int) -> list[str]:
+    def _with_calls(self, wishes: Sequence[Wish], earlier: int, words: str) -> list[str]:
         calls = [Call(name, arguments, number) for number, (name, arguments) in enumerate(wishes, earlier)]
-        return list(dict.fromkeys(markup(calls) + self.family.ends[1] for markup in self.family.markups if calls))
+        opening = self.family.preamble[0].format(words) if words else self.family.preamble[1]
+        drafts = (opening + markup(calls) + self.family.ends[1] for markup in self.family.markups if calls)
+        return list(dict.fromkeys(drafts))
 
-    def _thought(self, prompt: str) -> str:
-        """A template may have opened the reasoning, or closed it."""
+    def _thoughts(self, prompt_end: str) -> list[str]:
+        """A template may have opened the reasoning, or closed it; and a grammar may leave no room for it."""
         if self.family.thoughts is None:
-            return ""
+            return [""]
         opening, closing = self.family.thoughts
-        if prompt.rstrip().endswith(closing.strip()) and self.family.model_type != "gpt_oss":
-            return ""
-        return opening * (not prompt.rstrip().endswith(opening.strip())) + THOUGHT + closing
+        _, opened, after = prompt_end.rpartition(opening.strip())
+        if opened and not after.strip():
+            return [THOUGHT + closing]
+        is_closed = opened and after.strip() == closing.strip()
+        return [opening + THOUGHT + closing, ""] if self.family.opens_thoughts and not is_closed else [""]
 
 
 def _mistakes(name: str, arguments: Json, schema: Json) -> Iterator[Wish]:

@@ -36,6 +36,11 @@ class Family:
     """What opens and what closes the model's reasoning."""
     words: str = "{}"
     """What surrounds a reply in words."""
+    preamble: tuple[str, str] = ("{}", "")
+    """What comes before calls: with words, and without."""
+    opens_thoughts: bool = False
+    """It reasons even where the template has not opened the reasoning for it."""
+    template_end: str = ""
     model_type: str | None = None
     """Given where vLLM's server treats that type of model in a way of its own."""
     args: tuple[str, ...] = ()
@@ -137,10 +142,18 @@ FAMILIES = {
         ("<|end_of_msg|>", "<|end_of_msg|>"),
         ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
         "<|open|>response<|sep|>{}<|close|>response<|sep|><|close|>message<|sep|>",
+        ("<|open|>response<|sep|>{}<|close|>response<|sep|>", "<|open|>response<|sep|><|close|>response<|sep|>"),
         model_type="kimi_k2",
         stand_in="template",
     ),
-    "kimi-k2-thinking": replace(_KIMI_K2, model="moonshotai/Kimi-K2-Thinking", thoughts=_THINK, stand_in="template"),
+    "kimi-k2-thinking": replace(
+        _KIMI_K2,
+        model="moonshotai/Kimi-K2.6",
+        template_end="{% if add_generation_prompt %}<think>"
+        "{{ '</think>' if false in (thinking, enable_thinking) }}{% endif %}",
+        thoughts=_THINK,
+        stand_in="template",
+    ),
     "kimi-k2": _KIMI_K2,
     "deepseek-v4.1": replace(
         _DEEPSEEK,
@@ -155,16 +168,22 @@ FAMILIES = {
         thoughts=_THINK,
     ),
     "deepseek-v3.2": replace(
-        _DEEPSEEK, model="deepseek-ai/DeepSeek-V3.2", markups=(partial(markups.dsml, section="function_calls"),)
+        _DEEPSEEK,
+        model="deepseek-ai/DeepSeek-V3.2",
+        markups=(partial(markups.dsml, section="function_calls"),),
+        thoughts=_THINK,
     ),
     "deepseek-v3.1": replace(
         _DEEPSEEK,
         model="deepseek-ai/DeepSeek-V3.1",
         template="deepseek-ai-DeepSeek-V3.1.jinja",
         markups=(markups.deepseek_v31,),
+        thoughts=_THINK,
     ),
     "deepseek-v3": _DEEPSEEK,
-    "deepseek-r1": replace(_DEEPSEEK, model="deepseek-ai/DeepSeek-R1-0528", thoughts=("<think>\n", "\n</think>\n")),
+    "deepseek-r1": replace(
+        _DEEPSEEK, model="deepseek-ai/DeepSeek-R1-0528", thoughts=("<think>\n", "\n</think>\n"), opens_thoughts=True
+    ),
     "qwen3.5": replace(
         _QWEN,
         model="Qwen/Qwen3.5-4B",
@@ -177,7 +196,9 @@ FAMILIES = {
         _QWEN, model="Qwen/Qwen3-Coder-30B-A3B-Instruct", template="Qwen3-Coder.jinja", markups=_QWEN_XML
     ),
     "qwen3-instruct": replace(_QWEN, model="Qwen/Qwen3-4B-Instruct-2507", stand_in="template"),
-    "qwen3": replace(_QWEN, model="Qwen/Qwen3-8B", template="qwen3.jinja", thoughts=_QWEN_THOUGHTS),
+    "qwen3": replace(
+        _QWEN, model="Qwen/Qwen3-8B", template="qwen3.jinja", opens_thoughts=True, thoughts=_QWEN_THOUGHTS
+    ),
     "qwq": replace(
         _QWEN,
         model="Qwen/QwQ-32B",
@@ -195,6 +216,7 @@ FAMILIES = {
         template="GLM-4.6.jinja",
         markups=(partial(markups.glm, gap="\n"), markups.glm),
         thoughts=("\n<think>", "</think>"),
+        opens_thoughts=True,
     ),
     "gpt-oss": Family(
         "openai/gpt-oss-20b",
@@ -204,6 +226,8 @@ FAMILIES = {
         ("<|return|>", "<|call|>"),
         ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant"),
         "<|channel|>final<|message|>{}",
+        ("<|channel|>commentary<|message|>{}<|end|><|start|>assistant", ""),
+        opens_thoughts=True,
         model_type="gpt_oss",
     ),
     "llama-4": Family(
@@ -225,6 +249,7 @@ FAMILIES = {
         model="mistralai/Ministral-3-14B-Reasoning-2512",
         tokenizer=Tokenizer("tekken", (*_MISTRAL.tokenizer.special, "[THINK]", "[/THINK]")),
         thoughts=("[THINK]", "[/THINK]"),
+        opens_thoughts=True,
     ),
     "mistral": _MISTRAL,
     "mistral-older": replace(
@@ -241,6 +266,7 @@ FAMILIES = {
         (markups.minimax_m3, markups.json_list, markups.json_arguments),
         ("[e~[", "[e~["),
         ("<mm:think>", "</mm:think>"),
+        opens_thoughts=True,
     ),
     "minimax-m2": Family(
         "MiniMaxAI/MiniMax-M2",

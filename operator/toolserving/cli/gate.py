@@ -16,6 +16,7 @@ from toolserving.bench.checks.verdict import Assessment
 from toolserving.bench.errors import Halted, InputError
 from toolserving.bench.report import plain
 from toolserving.bench.report.model import Report, Run, build_report
+from toolserving.bench.report.notes import with_notes
 from toolserving.bench.report.stored import pack, verdict_message
 from toolserving.bench.run.gate import Gate
 from toolserving.bench.run.runner import Plan
@@ -60,6 +61,13 @@ class _Command(click.Command):
 @shared.api_option("An API that must pass. Default: chat. The others may not regress.")
 @click.option("--has-reasoning-parser", is_flag=True, help="Thoughts in a reply's content are a fault.")
 @shared.timing_options
+@click.option(
+    "--note",
+    "notes",
+    multiple=True,
+    metavar="NAME,...=TEXT",
+    help="If the gate fails, and a check or a trait of one of these names went wrong, add TEXT to its warnings.",
+)
 @shared.skip_trait_option
 @shared.threshold_options
 def command(sources: tuple[str, ...], **options: Any) -> None:
@@ -73,7 +81,7 @@ def command(sources: tuple[str, ...], **options: Any) -> None:
         signal.signal(number, _halt)
     exit_code = None
     try:
-        report = _gate(sources, options).run()
+        report = with_notes(_gate(sources, options).run(), options["notes"])
     except InputError as error:
         report, exit_code = _no_verdict(str(error)), BadInput.exit_code
     except Halted as error:

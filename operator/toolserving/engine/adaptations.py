@@ -5,10 +5,12 @@ from toolserving.engine import defects
 from toolserving.engine.contract import OWN_GRAMMAR, needs_marked_tools
 
 
-def needed(version: str, parser: str, strict_level: str) -> list[Adaptation]:
+def needed(version: str, parser: str, strict_level: str, preset: str | None = None) -> list[Adaptation]:
     """The default of `toolCalling.adapt`. docs/adapting.md has the measurements behind the choice."""
     needs: dict[Adaptation, bool] = {
-        "inlineRefs": defects.table()["ref-not-followed"].affects(version, parser),
+        "inlineRefs": any(
+            defect.adaptation == "inlineRefs" for defect in defects.affecting(version, parser, preset).values()
+        ),
         "markStrict": strict_level == "parameter" and needs_marked_tools(version, parser),
         "flattenNamespaces": strict_level != "auto",
         "freeText": strict_level == "parameter" and parser != OWN_GRAMMAR,

@@ -13,8 +13,8 @@ from toolserving.api.spec import Adaptation
 
 
 class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    versions: str
-    parsers: frozenset[str]
+    parsers: dict[str, frozenset[str]]
+    """By a range of versions."""
     strikes: tuple[str, ...]
     symptom: str
     way_round: str
@@ -24,11 +24,6 @@ class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     adaptation: Adaptation | None = None
     """The adaptation that keeps it from clients."""
 
-    def affects(self, version: str, parser: str, preset: str | None = None) -> bool:
-        # A release candidate, or a fork, has what its release has.
-        in_range = Version(version).base_version in SpecifierSet(self.versions)
-        return in_range and parser in self.parsers and (self.presets is None or preset in self.presets)
-
 
 @cache
 def table() -> dict[str, Defect]:
@@ -36,15 +31,31 @@ def table() -> dict[str, Defect]:
     return msgspec.convert(tomllib.loads(text), dict[str, Defect])
 
 
+def affecting(version: str, parser: str, preset: str | None) -> dict[str, Defect]:
+    # A release candidate, or a fork, has what its release has.
+    release = Version(version).base_version
+    return {
+        name: defect
+        for name, defect in table().items()
+        if any(parser in parsers and release in SpecifierSet(versions) for versions, parsers in defect.parsers.items())
+        and (defect.presets is None or preset in defect.presets)
+    }
+
+
 def met(version: str, parser: str, preset: str | None, adapt: Collection[str]) -> list[str]:
     """The names of those that clients will meet, as no adaptation that is on works round them."""
-    affecting = ((name, defect) for name, defect in table().items() if defect.affects(version, parser, preset))
-    return [name for name, defect in affecting if defect.adaptation not in adapt]
+    return [name for name, defect in affecting(version, parser, preset).items() if defect.adaptation not in adapt]
 
 
 def described(names: Iterable[str] | None) -> list[str]:
     """A name that another release of ours stored, and that this one does not know, is given bare."""
     return [_described(name, table().get(name)) for name in names or ()]
+
+
+def gate_notes(names: Iterable[str] | None) -> list[str]:
+    """The values of the gate's `--note`."""
+    known = ((name, table()[name]) for name in names or () if name in table())
+    return [f"{','.join(defect.strikes)}={_described(name, defect)}" for name, defect in known]
 
 
 def _described(name: str, defect: Defect | None) -> str:

@@ -46,11 +46,12 @@ def settings_for(spec: Spec) -> Settings:
         settings.sampling = {key: value for key, value in sampling.items() if value is not None}
         settings.skip_traits = list(preset.cannot) or None
         if parser == preset.parser:
-            settings.chat_template = _chat_template(spec, preset)
+            if preset.chat_template and not asked.chat_template and is_official(engine.image):
+                settings.chat_template = f"{EXAMPLES}/{preset.chat_template}"
             settings.strict_level = asked.strict_level or _strict_level(spec, preset)
     if asked.reasoning_parser:
         settings.reasoning_parser = None if asked.reasoning_parser == "none" else asked.reasoning_parser
-    needed = adaptations.needed(engine.version, parser, settings.strict_level)
+    needed = adaptations.needed(engine.version, parser, settings.strict_level, settings.preset)
     settings.adapt = [*(needed if asked.adapt is None else dict.fromkeys(asked.adapt))]
     settings.known_defects = defects.met(engine.version, parser, settings.preset, settings.adapt) or None
     findings = contract.refusals(
@@ -106,22 +107,6 @@ def _strict_level(spec: Spec, preset: Preset) -> str:
     adapt = spec.tool_calling.adapt
     has_both = mode in (None, "auto", "mistral") and (adapt is None or "markStrict" in adapt)
     return preset.strict_level or ("parameter" if has_both or preset.parser != contract.OWN_GRAMMAR else "auto")
-
-
-def _chat_template(spec: Spec, preset: Preset) -> str | None:
-    if preset.chat_template is None or spec.tool_calling.chat_template:
-        return None
-    if is_official(spec.engine.image):
-        return f"{EXAMPLES}/{preset.chat_template}"
-    if spec.model.is_path:
-        # The folder's owner may have put the template there. The gate will tell.
-        return None
-    raise InvalidSpec(
-        f"spec.toolCalling.chatTemplate: {spec.model.name} needs vLLM's examples/{preset.chat_template}, which "
-        f"{spec.engine.image} is not known to hold. Take that file from vLLM's repository, run `kubectl create "
-        f"configmap chat-template --from-file=template={preset.chat_template}`, and set this field to "
-        "{name: chat-template, key: template}."
-    )
 
 
 def _hash(spec: Spec, pins: Pins, contents: list[Json]) -> str:

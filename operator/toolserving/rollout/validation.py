@@ -6,8 +6,9 @@ from urllib.parse import unquote
 
 from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
-from toolserving.api.status import Settings
+from toolserving.api.status import Revision, Settings
 from toolserving.engine import command, context, guard
+from toolserving.engine.image import is_official
 from toolserving.engine.presets import preset_for
 from toolserving.registry.choice import versions_in
 from toolserving.registry.names import full_name
@@ -16,7 +17,7 @@ from toolserving.rollout.window import window_at
 from toolserving.workloads import jobs, pod
 
 
-def validate(spec: Spec, settings: Settings, site: Site, now: datetime) -> None:
+def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: Revision | None = None) -> None:
     template = pod.engine_pod(spec, settings, spec.engine.image, None)
     names = [str(variable["name"]) for variable in pod.engine_of(template)["env"]]
     ours = {"VLLM_API_KEY"} if spec.api_key_secret_ref else set()
@@ -50,12 +51,16 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime) -> None:
         )
         if duration and not duration.seconds
     ]
+    # A model that passed its gate does without, and so may one in a folder, whose owner can replace its template.
+    if not spec.model.is_path and not (stable and stable.model == spec.model.name):
+        problems += _missing_template(spec)
     if problems := problems + _upgrade_problems(spec, now):
         raise InvalidSpec(*problems)
 
 
 def warnings(spec: Spec) -> list[str]:
     found = [f"{item.field}: {item.message}" for item in guard.warnings(spec.engine.version, spec.engine.args)]
+    found += _missing_template(spec)
     if any(suite.builtin for suite in spec.gate.suites):
         preset = preset_for(spec.model.name, spec.engine.version)
         max_tokens = spec.gate.sampling.max_tokens or (preset.max_tokens if preset else None)
@@ -64,6 +69,18 @@ def warnings(spec: Spec) -> list[str]:
     if (spec.replicas, spec.rollout.max_surge, spec.rollout.approval) == (1, 0, "manual"):
         found.append("With one replica and maxSurge 0, nothing serves while a candidate waits for approval.")
     return found
+
+
+def _missing_template(spec: Spec) -> list[str]:
+    asked, preset = spec.tool_calling, preset_for(spec.model.name, spec.engine.version)
+    file = preset.chat_template if preset and asked.parser in (None, preset.parser) else None
+    if file is None or asked.chat_template or is_official(spec.engine.image):
+        return []
+    return [
+        f"spec.toolCalling.chatTemplate: {spec.model.name} needs vLLM's examples/{file}, which {spec.engine.image} is "
+        "not known to hold. Take that file from vLLM's repository, run `kubectl create configmap chat-template "
+        f"--from-file=template={file}`, and set this field to {{name: chat-template, key: template}}."
+    ]
 
 
 def _upgrade_problems(spec: Spec, now: datetime) -> list[str]:

@@ -10,7 +10,7 @@ from toolserving.api.gate import Baseline, Suite
 from toolserving.api.resource import InvalidSpec, ToolServing
 from toolserving.api.spec import Spec
 from toolserving.api.status import Revision
-from toolserving.engine import guard
+from toolserving.engine import defects, guard
 from toolserving.workloads.merge import merge
 from toolserving.workloads.meta import child, child_name, digest, is_reserved, labels, selector
 from toolserving.workloads.network import preview, url_of
@@ -218,8 +218,10 @@ def _gate_call(resource: ToolServing, revision: Revision, setup: RunSetup) -> _C
     call.option("extra-body", json.dumps(sampling["extraBody"]) if sampling.get("extraBody") else None)
     for threshold in THRESHOLDS:
         call.option(threshold.replace("_", "-"), getattr(gate, threshold))
-    for trait in gate.skip_traits:
+    for trait in dict.fromkeys([*gate.skip_traits, *(revision.settings.skip_traits or ())]):
         call.option("skip-trait", trait)
+    for note in defects.gate_notes(revision.settings.known_defects):
+        call.option("note", note)
     call.option("max-slowdown", gate.max_slowdown or (None if revision.gpus else SLOWDOWN_ON_CPUS))
     for api in [] if gate.apis == ["chat"] else gate.apis:
         call.option("api", api)

@@ -34,7 +34,7 @@ _GGUF_STRING, _GGUF_ARRAY, _GGUF_ORDINARY_TOKEN = 8, 9, 1
 
 def write(family: Family, sources: Path, folder: Path) -> None:
     """Each is made once, beside the sources, and `folder` links to it."""
-    recipe = f"{family.tokenizer}{family.template}{family.ends}{Path(__file__).read_text()}"
+    recipe = f"{family.tokenizer}{family.template}{family.template_end}{family.ends}{Path(__file__).read_text()}"
     made = sources.with_name(f"{sources.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}")
     if not made.exists():
         with tempfile.TemporaryDirectory(dir=sources.parent) as scratch:
@@ -53,7 +53,9 @@ def _make(family: Family, sources: Path, folder: Path) -> None:
     else:
         ids, size = _write_byte_pairs(tokenizer, sources, folder)
     if family.template:
-        (folder / "chat_template.jinja").write_bytes((sources / family.template).read_bytes())
+        (folder / "chat_template.jinja").write_bytes(
+            (sources / family.template).read_bytes() + family.template_end.encode()
+        )
     ends = {"eos_token_id": sorted({ids[end] for end in family.ends})}
     shape = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 4}
     kind = {"architectures": ["LlamaForCausalLM"], "model_type": "llama", "dtype": "float32"}

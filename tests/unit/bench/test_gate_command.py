@@ -41,6 +41,22 @@ def wrong_on(count):
     return lambda body, _: completion(call(arguments='{"q": "cats"}') if number(body) < count else call())
 
 
+def test_a_failed_gate_gives_the_notes_that_fit_its_faults(gate, server):
+    notes = (
+        "--note=image,correctness=See a=b.",
+        "--note=enforcement=No.",
+        "--note=ref_schema=No.",
+        "--note=not_streamed=Yes.",
+    )
+    assert gate(*notes)[1]["warnings"] == []
+
+    server.answer = wrong_on(30)
+    status, verdict = gate(*notes, "--min-correctness=0.9")
+
+    assert status == 1
+    assert [warning for warning in verdict["warnings"] if len(warning) < 10] == ["See a=b.", "Yes."]
+
+
 def test_a_good_server_passes(gate):
     status, verdict = gate()
     assert len(verdict.pop("suiteDigest")) == len(verdict.pop("reportSha256")) == 64

@@ -40,7 +40,7 @@ def engine(**given):
         ({"version": "0.24.0"}, ["markStrict", "flattenNamespaces", "freeText"]),
         ({"version": "0.30.0"}, ["markStrict", "flattenNamespaces", "freeText"]),
         ({"version": "0.28.0", "strictLevel": "auto"}, []),
-        ({"parser": "mistral", "strictLevel": "parameter"}, ["markStrict", "flattenNamespaces"]),
+        ({"parser": "mistral", "strictLevel": "parameter"}, ["inlineRefs", "markStrict", "flattenNamespaces"]),
         ({"model": GLM, "adapt": []}, []),
         ({"adapt": ["freeText", "freeText"]}, ["freeText"]),
     ],

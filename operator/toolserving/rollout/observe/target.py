@@ -26,7 +26,8 @@ def resolve(state: Rollout, facts: Facts, resource: ToolServing) -> Intent:
     spec, intent = resource.spec, Intent(pins=state.pins, upgrade=state.upgrade)
     try:
         settings = settings_for(spec)
-        validation.validate(spec, settings, facts.observed.site, facts.now)
+        stable = state.stable.revision if state.stable else None
+        validation.validate(spec, settings, facts.observed.site, facts.now, stable)
     except InvalidSpec as error:
         return replace(intent, goal=Reason.InvalidSpec.says(str(error)))
     if spec.engine.nodes > 1 and not facts.has_kind("LeaderWorkerSet"):
