@@ -16,9 +16,7 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
-from toolserving.pod.adapting.middleware import VARIABLE, AdaptTools
-from toolserving.pod.connections import CloseAfterReply
-from toolserving.pod.live.middleware import ORDERS_VARIABLE, REASONING_VARIABLE, JudgeReplies
+from toolserving.pod import wiring
 
 NAME = "toolserving-middleware"
 #: Stands for the zip's ConfigMap until the pod is frozen. No ConfigMap of a user can have this name.
@@ -26,7 +24,7 @@ CONFIG_MAP = f"({NAME})"
 ZIP = "toolserving.zip"
 #: The package's name in the pod, where it must not hide a `toolserving` that the image has.
 PACKAGE = "toolserving_pod"
-#: The annotation of a pod that holds its `pod.live.shadow.Order`, and the volume that shows it to the pod as a file.
+#: The annotation of a pod that holds its `wiring.Order`, and the volume that shows it to the pod as a file.
 SHADOW_ORDER = f"{names.GROUP}/shadow"
 _ORDERS = "toolserving-orders"
 _PACKED = ("judge", "pod")
@@ -34,21 +32,25 @@ _PACKED = ("judge", "pod")
 
 def arguments(spec: Spec, settings: Settings) -> list[str]:
     """For vLLM's command line. The last is the outermost, so the judge sees what the client sends and gets."""
-    used = {AdaptTools: settings.adapt, JudgeReplies: spec.live.enabled, CloseAfterReply: spec.engine.close_connections}
-    paths = (f"{kind.__module__}.{kind.__name__}" for kind, is_used in used.items() if is_used)
-    return [word for path in paths for word in ("--middleware", path.replace("toolserving", PACKAGE, 1))]
+    used = {
+        wiring.ADAPT_TOOLS: settings.adapt,
+        wiring.JUDGE_REPLIES: spec.live.enabled,
+        wiring.CLOSE_AFTER_REPLY: spec.engine.close_connections,
+    }
+    return [word for path, is_used in used.items() if is_used for word in ("--middleware", f"{PACKAGE}.{path}")]
 
 
 def environment(spec: Spec, settings: Settings) -> dict[str, str]:
-    variables = {VARIABLE: ",".join(settings.adapt or ())}
+    variables = {wiring.ADAPT_VARIABLE: ",".join(settings.adapt or ())}
     if spec.live.enabled:
-        variables |= {REASONING_VARIABLE: settings.reasoning_parser or "", ORDERS_VARIABLE: f"/{_ORDERS}/shadow.json"}
+        variables[wiring.REASONING_VARIABLE] = settings.reasoning_parser or ""
+        variables[wiring.ORDER_VARIABLE] = f"/{_ORDERS}/shadow.json"
     return {name: value for name, value in variables.items() if value}
 
 
 def has_judge(engine: Json) -> bool:
     """Of a container as it was recorded, by this release or an earlier one."""
-    return any(word.endswith(f".{JudgeReplies.__name__}") for word in engine["command"])
+    return f"{PACKAGE}.{wiring.JUDGE_REPLIES}" in engine["command"]
 
 
 def carry(pod: Json, engine: Json) -> None:

@@ -4,6 +4,7 @@ from typing import get_args
 import pytest
 
 from toolserving.api.spec import Adaptation
+from toolserving.pod import wiring
 from toolserving.pod.adapting import middleware
 
 ALL = get_args(Adaptation)
@@ -30,7 +31,7 @@ def through(monkeypatch):
     """Sends a body in pieces through the middleware. Gives what the server got, and the pieces that the client got."""
 
     async def exchange(path, body, adaptations=ALL, reply=(b"{}",), kind=b"application/json"):
-        monkeypatch.setenv(middleware.VARIABLE, ",".join(adaptations))
+        monkeypatch.setenv(wiring.ADAPT_VARIABLE, ",".join(adaptations))
         body = body if isinstance(body, bytes) else json.dumps(body, indent=1).encode()
         pieces = [
             {"type": "http.request", "body": body[at : at + 99], "more_body": True} for at in range(0, len(body), 99)

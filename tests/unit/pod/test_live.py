@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from prometheus_client import CollectorRegistry, generate_latest
 
+from toolserving.pod import wiring
 from toolserving.pod.live import counters, exchange, middleware
 from toolserving.pod.live.counters import Counters
 from toolserving.pod.live.middleware import JudgeReplies
@@ -232,7 +233,7 @@ class TestShadow:
 
         def ordered(name, **order):
             (tmp_path / name).write_text(json.dumps({"token": "t0", **order}))
-            monkeypatch.setenv(middleware.ORDERS_VARIABLE, str(tmp_path / name))
+            monkeypatch.setenv(wiring.ORDER_VARIABLE, str(tmp_path / name))
             return Pod()
 
         app = web.Application()

@@ -5,11 +5,10 @@ from contextlib import suppress
 
 from ...judge.apis import APIS, Api
 from ..asgi import App, Receive, Scope, Send, giving, path_of, read_body, with_header
+from ..wiring import ADAPT_VARIABLE
 from .reply import Restoring
 from .request import adapt, applies
 
-#: The adaptations that are on, separated by commas.
-VARIABLE = "TOOLSERVING_ADAPT"
 MOST_BODY_SIZE = 64 << 20
 
 _PATHS: dict[str, Api] = {
@@ -21,7 +20,7 @@ _PATHS: dict[str, Api] = {
 
 
 def adaptations_on() -> frozenset[str]:
-    return frozenset(filter(None, os.environ.get(VARIABLE, "").split(",")))
+    return frozenset(filter(None, os.environ.get(ADAPT_VARIABLE, "").split(",")))
 
 
 class AdaptTools:

@@ -10,15 +10,12 @@ from pathlib import Path
 from ...judge.apis import APIS, Api
 from ..adapting.middleware import adaptations_on
 from ..asgi import App, Message, Receive, Scope, Send, header, is_stream, path_of
+from ..wiring import ORDER_VARIABLE, REASONING_VARIABLE
 from . import metrics, shadow
 from .counters import Counters
 from .exchange import Exchange, Excused, Server, Skipped, Tally
 from .shadow import Shadow
 
-#: Set if the server has a reasoning parser.
-REASONING_VARIABLE = "TOOLSERVING_REASONING_PARSER"
-#: The file that holds the operator's order for copies.
-ORDERS_VARIABLE = "TOOLSERVING_SHADOW_ORDER"
 #: The gate, `bench` and `probe` send this `User-Agent`, as they have since the first release. They are not counted.
 OWN_AGENT = b"toolserving"
 
@@ -33,7 +30,7 @@ class JudgeReplies:
         self.app = app
         self._counters = counters or Counters()
         self._server = Server(bool(os.environ.get(REASONING_VARIABLE)), "freeText" in adaptations_on())
-        orders = os.environ.get(ORDERS_VARIABLE)
+        orders = os.environ.get(ORDER_VARIABLE)
         self._shadow = Shadow(Path(orders) if orders else None, self._counters)
         self._paid_until = float("-inf")
 

@@ -18,6 +18,7 @@ import msgspec
 from ...judge.apis import APIS
 from ...judge.request import objects
 from ..asgi import Headers, header
+from ..wiring import Order
 from . import metrics
 from .counters import Counters
 from .exchange import Exchange, Result
@@ -29,20 +30,6 @@ COPY_TIMEOUT = 600
 _CREDENTIALS = (b"authorization", b"x-api-key")
 _NEED_THE_SERVER = ("background", "previous_response_id", "conversation", "kv_transfer_params")
 _RUN_BY_THE_CLIENT = (None, "function", "custom", "namespace")
-
-
-class Order(msgspec.Struct, frozen=True):
-    """What the operator writes into a pod's annotation, and the kubelet into a file. It changes with no restart."""
-
-    token: str
-    """A copy shows it, so that nobody else can have a pair counted."""
-    url: str | None = None
-    """The candidate, as `http://HOST:PORT`. The candidate's own order has none."""
-    until: float = 0
-    """No copy leaves after this time, in seconds since 1970, should the operator be away."""
-    share: float = 1
-    concurrency: int = 4
-    """Copies in flight from each process. Further ones are dropped."""
 
 
 class Shadow:
