@@ -281,6 +281,11 @@ class TestEveryWaitHasACauseAndALimit:
 
         assert "Stalled" in world.run(minutes=2).conditions and world.reason == "InsufficientResources"
 
+    def test_checks_of_the_serving_revision_do_not_restart_a_candidates_wait(self):
+        world = World(gpus=1, verification={"interval": "2m"}, rollout={"startTimeout": "3m"}).run()
+
+        assert "Stalled" in world.change_engine("second").run(minutes=4).conditions
+
     def test_a_pod_that_has_lost_its_revision_label_is_named(self):
         world = World().run()
         (pod,) = world.all("Pod")

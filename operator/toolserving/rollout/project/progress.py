@@ -28,6 +28,7 @@ from toolserving.rollout.troubles import workload_trouble
 from toolserving.rollout.wording import kubectl, title
 from toolserving.workloads.meta import label_of
 
+STEPS = ("Started", "Passed", "Promoted", "Forced", "RolledBack", "Recovered")
 RUNNING = [reason.name for reason in (Reason.Gating, Reason.MeasuringBaseline, Reason.Verifying)]
 HELD_PHASES: dict[str, Phase] = {"Rejected": "Rejected", "RolledBack": "RolledBack"}
 
@@ -46,7 +47,8 @@ def waiting_since(state: Rollout, facts: Facts, progress: Progress, ready: int) 
     before = facts.resource.status
     if progress.mood != "working":
         return None
-    has_moved = state.news or progress.phase != before.phase or ready > before.ready_replicas
+    has_moved = any(entry.event in STEPS for entry in state.news)
+    has_moved = has_moved or progress.phase != before.phase or ready > before.ready_replicas
     return facts.now if has_moved else before.waiting_since or facts.now
 
 

@@ -1,7 +1,7 @@
 """What is remembered whatever the state: history, holds, runs and first passes, and how much of each."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from toolserving.api import status
 from toolserving.api.status import Entry, FirstPass, GateRecord, Hold, Outcome, Revision, Run, UpgradeStatus
@@ -27,6 +27,17 @@ _NAMING_REPORTS = ("gate", "verification", "inconclusive", "hold")
 _TURNING_POINTS = ("Started", "Promoted", "Forced", "Rejected", "RolledBack")
 
 
+@dataclass(frozen=True)
+class Ending:
+    """How a revision's turn ends."""
+
+    outcome: Outcome
+    reason: Reason
+    message: str
+    record: GateRecord | None = None
+    has_log: bool = False
+
+
 def tell(
     state: Rollout,
     facts: Facts,
@@ -47,25 +58,17 @@ def tell(
     return replace(state, history=(*state.history, entry), news=(*state.news, entry))
 
 
-def hold(
-    state: Rollout,
-    facts: Facts,
-    revision: Revision,
-    outcome: Outcome,
-    reason: Reason,
-    message: str,
-    record: GateRecord | None = None,
-    has_log: bool = False,
-) -> Rollout:
+def hold(state: Rollout, facts: Facts, revision: Revision, ending: Ending) -> Rollout:
     """Keeps a revision from getting another turn. It is then the first in quarantine."""
+    outcome, message, name = ending.outcome, one_line(ending.message), revision.revision
     key = facts.gate.hold_key(outcome) if facts.gate else None
-    log = child_name(facts.resource, revision.revision, "log", digest(facts.now.isoformat())[:5]) if has_log else None
-    held = revision.but(hold=Hold(outcome=outcome, reason=reason.name, message=one_line(message), key=key, report=log))
-    state = replace(state, quarantine=(held, *without(state.quarantine, held.revision)))
+    log = child_name(facts.resource, name, "log", digest(facts.now.isoformat())[:5]) if ending.has_log else None
+    held = revision.but(hold=Hold(outcome=outcome, reason=ending.reason.name, message=message, key=key, report=log))
+    state = replace(state, quarantine=(held, *without(state.quarantine, name)))
     if revision.automatic:
         upgrade = passed_over(state.upgrade or UpgradeStatus(), facts, revision.version, message, outcome)
         state = replace(state, upgrade=upgrade)
-    return tell(state, facts, outcome, revision, message, record, log)
+    return tell(state, facts, outcome, revision, message, ending.record, log)
 
 
 def begin_run(state: Rollout, event: on.RunDue, facts: Facts) -> Rollout:

@@ -36,7 +36,8 @@ def verify(state: Rollout, event: on.Verify, facts: Facts) -> Rollout:
 
 def abort(state: Rollout, event: on.Abort, facts: Facts) -> Rollout:
     message = f"Aborted {title(event.candidate.revision)} at a user's request."
-    return _reply(trial.end(state, facts, event.candidate, "Aborted", Reason.Aborted, message), event, message)
+    state = trial.end(state, facts, event.candidate, ledger.Ending("Aborted", Reason.Aborted, message))
+    return _reply(state, event, message)
 
 
 def roll_back(state: Rollout, event: on.Rollback, facts: Facts) -> Rollout:

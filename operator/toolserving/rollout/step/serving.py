@@ -38,7 +38,7 @@ def roll_back(state: Rollout, event: on.Regressed, facts: Facts, record: GateRec
     """Every rollback goes this way, whoever or whatever asked for it."""
     left = event.stable.revision
     message = f"Rolled back from {title(left)} to {title(event.to)}. {event.why}"
-    state = ledger.hold(state, facts, left, "RolledBack", event.reason, message, record, event.has_log)
+    state = ledger.hold(state, facts, left, ledger.Ending("RolledBack", event.reason, message, record, event.has_log))
     state = make_stable(state, facts, event.to, restored=True)
     return replace(state, previous=without(state.previous, left.revision))
 

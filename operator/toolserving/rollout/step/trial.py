@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from toolserving.api.status import GateRecord, Outcome
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.reasons import Reason
@@ -20,6 +19,7 @@ from toolserving.rollout.states import (
     Starting,
 )
 from toolserving.rollout.step import ledger
+from toolserving.rollout.step.ledger import Ending
 from toolserving.rollout.stored import flat
 from toolserving.rollout.wording import kubectl, sentence, title
 
@@ -51,7 +51,7 @@ def veto(state: Rollout, event: on.Vetoed, facts: Facts) -> Rollout:
     if not revision or revision.revision in state.in_service[:1] or held(state, facts, revision.revision):
         return state
     message = f"Held {title(revision)} back, as a user rolled back."
-    return ledger.hold(state, facts, revision, "Aborted", Reason.Aborted, message)
+    return ledger.hold(state, facts, revision, Ending("Aborted", Reason.Aborted, message))
 
 
 def fetch(state: Rollout, event: on.NeedsFetch, facts: Facts) -> Rollout:
@@ -99,54 +99,37 @@ def take_verdict(state: Rollout, event: on.GateEnded, facts: Facts) -> Rollout:
         return ledger.tell(state, facts, "Inconclusive", revision, f"The gate will run again. {record.message}", record)
     if misses:
         why = f"{MAX_ATTEMPTS} runs in a row were inconclusive. {record.message}"
-        return _fail(state, facts, candidate, "Inconclusive", Reason.GateInconclusive, why, record)
+        return _fail(state, facts, candidate, Ending("Inconclusive", Reason.GateInconclusive, why, record))
     if revision.forced:
         return state
-    return _fail(state, facts, candidate, "Rejected", Reason.GateFailed, record.message, record)
+    return _fail(state, facts, candidate, Ending("Rejected", Reason.GateFailed, record.message, record))
 
 
 def reject(state: Rollout, event: on.KeepsCrashing, facts: Facts) -> Rollout:
-    return _fail(state, facts, event.candidate, "Rejected", Reason.Crashing, event.why, has_log=event.has_log)
+    return _fail(state, facts, event.candidate, Ending("Rejected", Reason.Crashing, event.why, has_log=event.has_log))
 
 
 def give_up(state: Rollout, event: on.TimedOut, facts: Facts) -> Rollout:
-    return _fail(state, facts, event.candidate, "Inconclusive", event.reason, event.why, has_log=event.has_log)
+    return _fail(state, facts, event.candidate, Ending("Inconclusive", event.reason, event.why, has_log=event.has_log))
 
 
-def end(
-    state: Rollout,
-    facts: Facts,
-    candidate: Candidate,
-    outcome: Outcome,
-    reason: Reason,
-    message: str,
-    record: GateRecord | None = None,
-    has_log: bool = False,
-) -> Rollout:
+def end(state: Rollout, facts: Facts, candidate: Candidate, ending: Ending) -> Rollout:
     """An automatic upgrade is not what the spec asks for, so its hold stalls nothing."""
     ended = flat(Candidate(candidate.revision.but(forced=None), misses=candidate.misses, fetched=candidate.fetched))
-    state = ledger.hold(state, facts, ended, outcome, reason, message, record, has_log)
+    state = ledger.hold(state, facts, ended, ending)
     return replace(state, trial=Idle() if ended.automatic else Held(state.quarantine[0]))
 
 
-def _fail(
-    state: Rollout,
-    facts: Facts,
-    candidate: Candidate,
-    outcome: Outcome,
-    reason: Reason,
-    why: str,
-    record: GateRecord | None = None,
-    has_log: bool = False,
-) -> Rollout:
-    resource, meanwhile = facts.resource, "nothing is serving"
+def _fail(state: Rollout, facts: Facts, candidate: Candidate, ending: Ending) -> Rollout:
+    """Adds to the cause what serves meanwhile, and what to do next."""
+    resource, why, meanwhile = facts.resource, sentence(ending.message), "nothing is serving"
     if state.stable:
         meanwhile = f"{title(state.stable.revision)} {'is being restored' if candidate.loan else 'keeps serving'}"
-    if outcome == "Rejected":
-        has_report = has_log or (record and record.report)
+    if ending.outcome == "Rejected":
+        has_report = ending.has_log or (ending.record and ending.record.report)
         advice = f" See: {kubectl(resource, f'toolserving report {resource.name}')}" if has_report else ""
-        message = f"Rejected {title(candidate.revision)}; {meanwhile}. {sentence(why)}{advice}"
+        message = f"Rejected {title(candidate.revision)}; {meanwhile}. {why}{advice}"
     else:
         retry = kubectl(resource, f"toolserving retry {resource.name}")
-        message = f"Gave up on {title(candidate.revision)}; {meanwhile}. {sentence(why)} To try again: {retry}"
-    return end(state, facts, candidate, outcome, reason, message, record, has_log)
+        message = f"Gave up on {title(candidate.revision)}; {meanwhile}. {why} To try again: {retry}"
+    return end(state, facts, candidate, replace(ending, message=message))
