@@ -60,10 +60,10 @@ def check_traits(cases: Sequence[Outcome], terms: Terms) -> Check:
     if not findings:
         return Check("pass", f"The faults gather in none of {counted(len(seen), 'trait')}.")
     findings.sort(key=lambda finding: (finding.status != "fail", not finding.waived))
-    first, waived = findings[0], any(finding.waived for finding in findings)
+    first = findings[0]
     message = " ".join(finding.message for finding in findings[:_MOST_NAMED] if finding.status == first.status)
     detail = "\n".join(f"{finding.trait} ({finding.status}): {finding.message}" for finding in findings)
-    return Check(first.status, message, count=first.cases, waived=waived, trait=first.trait, detail=detail)
+    return Check(first.status, message, count=first.cases, waived=first.waived, trait=first.trait, detail=detail)
 
 
 def floor_of(thresholds: Thresholds) -> float:
