@@ -53,6 +53,7 @@ def test_the_only_replica_is_not_stopped_for_a_typo_and_a_refused_service_type_h
         "the new revision", lambda status: status.previous and not status.outgoing and status.ready_replicas
     )
 
+    serving.wait_until("WriteRefused")
     (service,) = serving.children("Service", "traffic")
     assert serving.stable.revision in service["spec"]["selector"].values() and "exceeded quota" in serving.message
 

@@ -56,8 +56,11 @@ class TestServingIsNotLost:
         world = World(gpus=1, rollout=SCARCE).run()
         world.api.refuse("Service", "no load balancers", when=lambda body: body["spec"]["type"] == "LoadBalancer")
 
+        phases = set()
+        world.after_status = lambda _: phases.add(world.status.phase)
+
         world.edit(service={"type": "LoadBalancer"}, engine=engine("second")).run()
-        assert (world.serving, world.reason) == (["second"], "WriteRefused")
+        assert (world.serving, world.reason) == (["second"], "WriteRefused") and "Ready" not in phases
 
         assert world.ask("rollback").run().serving == ["first"]
 

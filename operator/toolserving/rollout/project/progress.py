@@ -39,7 +39,8 @@ def progress_of(state: Rollout, facts: Facts, writes: list[Write]) -> Progress:
             "This resource has children, but no status and no ledger. Nothing is changed until a restore brings the "
             f"ledger back, or until {state.serving.since + recovery.PATIENCE:%H:%M:%S %Z}."
         )
-    return _refusal(facts, writes) or service.problem(state, facts) or _of_the_spec(state, facts)
+    progress = _refusal(facts, writes) or service.problem(state, facts) or _of_the_spec(state, facts)
+    return (_unrouted(facts, writes) if progress.mood == "ready" else None) or progress
 
 
 def waiting_since(state: Rollout, facts: Facts, progress: Progress, ready: int) -> datetime | None:
@@ -76,6 +77,15 @@ def _refusal(facts: Facts, writes: list[Write]) -> Progress | None:
             facts.clock.wake_in(LOOK_AGAIN_SOON)
             reason = Reason.NameConflict if refusal == NOT_OURS else Reason.WriteRefused
             return reason.says(f"Cannot {write.verb} {' '.join(write.key)}. {refusal}")
+    return None
+
+
+def _unrouted(facts: Facts, writes: list[Write]) -> Progress | None:
+    """A change to a Service or a pool that is still to be written may yet be refused."""
+    for write in writes:
+        is_router = label_of(write.body, names.ROLE) == "traffic" and write.key not in facts.observed.overruled
+        if is_router and write.body["spec"] != facts.fleet.owned.get(write.key, {}).get("spec"):
+            return Reason.Shifting.says(f"Updating {' '.join(write.key)}.")
     return None
 
 
