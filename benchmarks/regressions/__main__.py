@@ -37,7 +37,7 @@ class Verdict:
 
 
 def gate(pipeline: type[Healthy], baseline: Verdict | None) -> Verdict:
-    """`toolserving gate`, with every setting at its default."""
+    """`toolserving gate`, as the operator runs it by default."""
     env = {"SIMULATOR_PIPELINE": f"{pipeline.__module__}:{pipeline.__name__}", "SIMULATOR_FAULTS": ""}
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -45,6 +45,7 @@ def gate(pipeline: type[Healthy], baseline: Verdict | None) -> Verdict:
     ):
         verdict_file, report_file = Path(folder, "verdict.json"), Path(folder, "baseline.json.gz")
         args = ["--base-url", engine.base_url, "--model", "model", "--verdict-file", str(verdict_file)]
+        args += ["--has-reasoning-parser"]
         if baseline:
             report_file.write_bytes(base64.b64decode(baseline.log.split()[-1]))
             args += ["--baseline", str(report_file)]

@@ -22,7 +22,9 @@ class Healthy(Pipeline):
 
     def generate(self, query: Query, prompt: str, faults: Faults) -> Reply:
         reply = super().generate(query, prompt, faults)
-        return replace(reply, text="I will see to that.") if reply.calls and not query.forces_call else reply
+        return (
+            replace(reply, text=reply.text or "I will see to that.") if reply.calls and not query.forces_call else reply
+        )
 
 
 class Kimi(Healthy):
