@@ -1,4 +1,4 @@
-"""`make demo`: real vLLM passes its gate on a real control plane, and a change that loses enforcement is rejected.
+"""`make demo`: Granite on real vLLM passes its gate on a real control plane, and a harmful change is rejected.
 
 Nothing is staged. The demo exits 1 if anything turns out otherwise than it says.
 """
@@ -9,12 +9,14 @@ import signal
 import sys
 import textwrap
 import time
+import urllib.request
 from contextlib import suppress
 
 import click
 import yaml
 
 from sandbox.cluster import Cluster, SandboxError
+from sandbox.objects import Json
 from sandbox.registry import Registry
 from sandbox.simulator.traffic import Load, calling
 from sandbox.story import small_model
@@ -25,6 +27,13 @@ from sandbox.vllm import environment
 from toolserving.api.status import Status
 
 HEARTBEAT = 15
+QUESTION = "What is the weather in Lima, in Celsius?"
+CITY_AND_UNIT = {
+    "type": "object",
+    "properties": {"city": {"type": "string"}, "unit": {"enum": ["celsius", "fahrenheit"]}},
+    "required": ["city", "unit"],
+}
+TOOL = {"name": "get_weather", "description": "The weather in a city now.", "parameters": CITY_AND_UNIT}
 
 
 class Narrator:
@@ -78,6 +87,10 @@ def first_revision(narrator: Narrator, stage: Stage, image: str) -> Serving:
     narrator.step("2. Apply a ToolServing. Its pod gets no traffic until a benchmark Job has passed it.")
     *config_maps, resource = small_model.objects(image, "default")
     stage.apply(*config_maps)
+    narrator.say(
+        "A CPU is slow and this model is tiny, so the gate takes only a sample of the built-in suite "
+        f"({' and '.join(small_model.SAMPLE)}), with lowered floors."
+    )
     text = yaml.safe_dump(resource, sort_keys=False, default_flow_style=None, width=100)
     narrator.show("kubectl apply -f -", text + stage.kubectl("apply", "--filename=-", input=text))
     serving = Serving(stage, "default", small_model.NAME)
@@ -89,24 +102,48 @@ def first_revision(narrator: Narrator, stage: Stage, image: str) -> Serving:
     return serving
 
 
-def one_call(narrator: Narrator, load: Load) -> None:
-    narrator.step("3. Ask for a tool call through the Service.")
-    with calling(load) as traffic:
-        pass
-    (answer,) = traffic.answers
-    expect(answer.ok, f"The call failed: {answer.error}.")
-    narrator.say(f"Revision {answer.fingerprint} answered {answer.call}, which meets its schema.")
+def one_question(narrator: Narrator, serving: Serving) -> None:
+    narrator.step("3. Act as an agent, through the Service.")
+    narrator.say(f"User: {QUESTION}")
+    messages: list[Json] = [{"role": "user", "content": QUESTION}]
+    reply = _complete(serving, messages)
+    expect(reply.get("tool_calls"), f"The model made no call: {reply}.")
+    call = reply["tool_calls"][0]
+    name, arguments = call["function"]["name"], call["function"]["arguments"]
+    narrator.say(f"Granite: {name}({arguments})")
+    expect((name, json.loads(arguments)) == (TOOL["name"], {"city": "Lima", "unit": "celsius"}), "The call is wrong.")
+
+    result = {"role": "tool", "tool_call_id": call["id"], "content": '{"temperature": 19, "sky": "overcast"}'}
+    narrator.say(f"Tool: {result['content']}")
+    answer = _complete(serving, [*messages, reply, result])["content"] or ""
+    narrator.say(f"Granite: {answer}")
+    expect("19" in answer, "The answer does not use the tool's result.")
 
 
-def regression(narrator: Narrator, serving: Serving, load: Load) -> None:
+def _complete(serving: Serving, messages: list[Json]) -> Json:
+    body = {"messages": messages, "tools": [{"type": "function", "function": TOOL}], "temperature": 0}
+    url, headers = f"{serving.address}/v1/chat/completions", {"Content-Type": "application/json"}
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(urllib.request.Request(url, json.dumps(body).encode(), headers), timeout=300) as response:
+        return dict(json.load(response)["choices"][0]["message"])
+
+
+def regression(narrator: Narrator, serving: Serving) -> None:
     narrator.step("4. Lose enforcement, as an upgrade of vLLM once did silently. A client keeps calling meanwhile.")
     good, patch = serving.stable.revision, json.dumps({"spec": {"toolCalling": {"strictLevel": "auto"}}})
-    with calling(load) as traffic:
+    with calling(Load(serving.address, concurrency=1, pause=3)) as traffic:
         patched = serving.kubectl("patch", "toolserving", serving.name, "--type=merge", f"--patch={patch}")
         narrator.show(f"kubectl patch toolserving {serving.name} --type=merge --patch='{patch}'", patched)
         status = narrator.follow(serving)
     expect(status.phase == "Rejected" and status.candidate, "The change was not rejected.")
-    narrator.show(f"kubectl toolserving report {serving.name} | head -20", _head(serving.run("report").stdout, 20))
+    report = serving.run("report").stdout
+    narrator.show(f"kubectl toolserving report {serving.name} | head -25", _head(report, 25))
+    expect("a string in place of an object" in " ".join(report.split()), "It was rejected for another cause.")
+    narrator.say(
+        "The cause: with no grammar to hold it, Granite 350M mostly writes a call's arguments as a string that holds "
+        "JSON, and the hermes parser passes that on. This is one small model's habit under one parser. It shows that "
+        "the gate sees such a drop, and says nothing of how far a large model would drop."
+    )
 
     narrator.step("5. What the client saw.")
     others = sum(answer.fingerprint not in (good, None) for answer in traffic.answers)
@@ -139,9 +176,8 @@ def main() -> None:
             narrator.say("The node offers two make-believe GPUs. Its pods are local processes, and run on the CPU.")
             stage = Stage(cluster.kubeconfig, "", patience=900)
             serving = first_revision(narrator, stage, f"{registry.host}/vllm/vllm-openai")
-            load = Load(serving.address, concurrency=1, pause=1)
-            one_call(narrator, load)
-            regression(narrator, serving, load)
+            one_question(narrator, serving)
+            regression(narrator, serving)
     except (SandboxError, environment.BuildError, TimeoutError) as error:
         raise click.ClickException(str(error)) from None
     narrator.say("Everything has been stopped. For a cluster to try things on: make cluster")

@@ -1,4 +1,4 @@
-"""Sixty model-labelled cases that the small model can attempt. The built-in suite is beyond it."""
+"""Sixty short, model-labelled cases, for runs that must be quick on a CPU."""
 
 import json
 from collections.abc import Iterator

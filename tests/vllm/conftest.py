@@ -6,8 +6,9 @@ from sandbox.vllm import environment, server
 
 
 def pytest_itemcollected(item):
-    # The first test of a release installs it.
-    item.add_marker(pytest.mark.timeout(1200))
+    # The first test of a release installs it. A test's own limit comes first.
+    if not item.get_closest_marker("timeout"):
+        item.add_marker(pytest.mark.timeout(1200))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Whole rollouts on real vLLM releases."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,20 +12,28 @@ from sandbox.story import small_model
 from sandbox.story.serving import Serving, merged
 from sandbox.story.stage import Stage
 from sandbox.vllm import environment
+from toolserving.bench.suites import builtin
+
+pytestmark = pytest.mark.timeout(3600)
 
 REPOSITORY = "vllm/vllm-openai"
 OLD = datetime.now(UTC) - timedelta(days=30)
+HELD = ("enforcement", "schema", "integrity", "trigger", "correctness")
 
 
 @pytest.fixture
 def registry():
-    for version in ("0.28.0", "0.31.0", "0.32.0"):
-        environment.program(version)
-    environment.download_model()
     with Registry() as registry:
-        for tag in ("v0.28.0", "v0.31.0"):
-            registry.push(REPOSITORY, tag, created=OLD)
         yield registry
+
+
+@pytest.fixture
+def release(registry):
+    def release(version):
+        environment.download_model(version)
+        registry.push(REPOSITORY, f"v{version}", created=OLD)
+
+    return release
 
 
 @pytest.fixture
@@ -35,9 +44,13 @@ def cluster(tmp_path):
 
 
 @pytest.fixture
-def apply(registry, cluster):
+def stage(cluster):
+    return Stage(cluster.kubeconfig, "", patience=3000)
+
+
+@pytest.fixture
+def apply(registry, stage):
     def apply(**spec):
-        stage = Stage(cluster.kubeconfig, "", patience=600)
         *config_maps, resource = small_model.objects(f"{registry.host}/{REPOSITORY}", "default")
         stage.apply(*config_maps, merged(resource, {"spec": spec}))
         return Serving(stage, "default", small_model.NAME)
@@ -45,26 +58,50 @@ def apply(registry, cluster):
     return apply
 
 
-def test_a_release_that_cannot_force_schemas_is_refused_and_when_insisted_on_is_rejected(apply):
-    serving = apply(engine={"version": "0.28.0", "args": []}, model={"revision": "main"})
-    serving.wait_until("InvalidSpec")
+def test_granite_passes_the_whole_built_in_suite_with_only_the_floors_lowered(release, registry, stage):
+    release(environment.VERSION)
+    resource = small_model.resource(f"{registry.host}/{REPOSITORY}", "default")
+    stage.apply(merged(resource, {"spec": {"gate": {"suites": [{"builtin": "default@1"}]}}}))
+    serving = Serving(stage, "default", small_model.NAME)
 
-    serving.edit(toolCalling={"strictLevel": "auto"})
-    serving.wait_until("Rejected")
+    serving.wait_until("Ready", "Rejected")
 
-    assert serving.status.candidate.gate.schema_accuracy < 0.9
+    report = serving.run("report").stdout
+    print(report)
+    assert serving.status.phase == "Ready"
+    summary = json.loads(serving.run("report", "--format=json").stdout)
+    assert (summary["success_count"], summary["failure_count"]) == (len(builtin("default@1")), 0)
+    assert {name: summary["checks"][name]["status"] for name in HELD} == dict.fromkeys(HELD, "pass")
+    with calling(Load(serving.address, concurrency=1)) as traffic:
+        pass
+    assert (traffic.fingerprints, traffic.failures) == ({serving.stable.revision}, [])
+
+
+def test_a_release_without_strict_levels_is_rejected_at_auto_and_passes_once_its_tools_are_marked(apply, release):
+    release("0.28.0")
+    engine = {"version": "0.28.0", "args": [small_model.LONGEST_REPLY]}
+    serving = apply(engine=engine, model={"revision": "main"}, toolCalling={"strictLevel": "auto"})
+    serving.wait_until("Rejected", "Ready")
+
+    assert serving.status.candidate.gate.schema_accuracy < 0.5
     assert len(serving.status.candidate.model_revision) == 40, "the hub resolved the branch to a commit"
 
+    serving.edit(toolCalling={"strictLevel": "parameter"})
+    serving.wait_until("Rejected", "Ready")
 
-def test_an_automatic_upgrade_and_its_rollback_cut_no_stream(apply, registry, cluster):
+    assert (serving.status.phase, serving.stable.version) == ("Ready", "0.28.0"), serving.message
+
+
+def test_an_automatic_upgrade_and_its_rollback_cut_no_stream(apply, release, cluster):
+    release("0.31.0")
     serving = apply(upgrade={"range": ">=0.31,<1", "interval": "5s"}, rollout={"keepPrevious": "0s"})
     serving.wait_until("Ready")
     first = serving.stable.revision
     cluster.set_proxy_lag(1)
 
     with calling(Load(serving.address, concurrency=2, pause=0, timeout=300)) as traffic:
-        registry.push(REPOSITORY, "v0.32.0", created=OLD)
-        serving.wait_for("the upgrade", lambda status: status.stable.version == "0.32.0")
+        release("0.35.0")
+        serving.wait_for("the upgrade", lambda status: status.stable.version == "0.35.0")
         second = serving.stable.revision
         serving.wait_for_pods(0, first)
 
