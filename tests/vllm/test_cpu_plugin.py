@@ -93,7 +93,6 @@ def written(answer):
 
 def test_chunks_that_share_blocks_give_the_logits_that_transformers_gives():
     gaps = reference(LOGITS, [request(question) for question in QUESTIONS])
-    print(gaps)
 
     assert gaps["torch.float32"] < 0.01
     assert gaps.get("torch.bfloat16", 0) < 2 * gaps["its own bfloat16"]  # only where the CPU has it
