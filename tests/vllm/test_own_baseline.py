@@ -32,7 +32,8 @@ def bench(folder, name, *more):
 def test_granite_passes_against_its_own_baseline(tmp_path):
     environment.download_model()
     first, _ = bench(tmp_path, "first")
-    second, summary = bench(tmp_path, "second", f"--baseline={tmp_path / 'first.jsonl'}")
+    # A shared CPU's speed says nothing of the server.
+    second, summary = bench(tmp_path, "second", f"--baseline={tmp_path / 'first.jsonl'}", "--max-slowdown=100")
 
     assert (first, second) == (0, 0)
     compared = {name for name, check in summary["checks"].items() if "p_value" in check}

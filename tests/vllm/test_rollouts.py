@@ -94,7 +94,8 @@ def test_a_release_without_strict_levels_is_rejected_at_auto_and_passes_once_its
 
 def test_an_automatic_upgrade_and_its_rollback_cut_no_stream(apply, release, cluster):
     release("0.31.0")
-    serving = apply(upgrade={"range": ">=0.31,<1", "interval": "5s"}, rollout={"keepPrevious": "0s"})
+    busy = {"maxSlowdown": 100}  # the candidate shares its cores with the stable revision's traffic
+    serving = apply(upgrade={"range": ">=0.31,<1", "interval": "5s"}, rollout={"keepPrevious": "0s"}, gate=busy)
     serving.wait_until("Ready")
     first = serving.stable.revision
     cluster.set_proxy_lag(1)
