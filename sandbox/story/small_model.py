@@ -1,11 +1,10 @@
 """A ToolServing that runs Granite on real vLLM in the sandbox."""
 
-import json
-
 from sandbox.objects import Json
 from sandbox.vllm import environment
 from toolserving.api import names
-from toolserving.bench.suites import builtin
+from toolserving.bench.cases.suite import read_cases
+from toolserving.bench.sources.config_map import config_map
 
 NAME = "granite"
 
@@ -31,17 +30,13 @@ def resource(image: str, namespace: str) -> Json:
         "toolCalling": {"parser": "hermes"},
         "gate": dict(FLOORS),
     }
-    return _named(names.API_VERSION, names.KIND, NAME, namespace) | {"spec": spec}
+    metadata = {"name": NAME, "namespace": namespace}
+    return {"apiVersion": names.API_VERSION, "kind": names.KIND, "metadata": metadata, "spec": spec}
 
 
 def objects(image: str, namespace: str) -> list[Json]:
     """A sample of the built-in suite, and then the resource, gated on that sample alone."""
-    cases = [case for case in builtin("default@1") if case["id"].partition("/")[0] in SAMPLE]
-    lines = "".join(json.dumps(case) + "\n" for case in cases)
+    cases = [case for case in read_cases("builtin:default@1") if str(case.id).partition("/")[0] in SAMPLE]
     sampled = resource(image, namespace)
     sampled["spec"]["gate"] |= {"suites": [{"configMap": {"name": "sample"}}], "minCalls": 25}
-    return [_named("v1", "ConfigMap", "sample", namespace) | {"data": {"cases.jsonl": lines}}, sampled]
-
-
-def _named(api_version: str, kind: str, name: str, namespace: str) -> Json:
-    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}}
+    return [config_map(cases, "sample", namespace), sampled]
