@@ -1165,6 +1165,27 @@ spec:
                     - suiteKey
                     type: object
                     description: The latest run, if it was inconclusive.
+                  live:
+                    properties:
+                      calls:
+                        description: How many replies to users held a call.
+                        type: integer
+                      schemaAccuracy:
+                        type: number
+                        description: The share of them whose calls were all valid.
+                      faults:
+                        additionalProperties:
+                          type: integer
+                        description: How many faults of each kind there were, in replies with or without a call.
+                        type: object
+                      since:
+                        description: When the counting began.
+                        format: date-time
+                        type: string
+                    required:
+                    - since
+                    type: object
+                    description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
                   recheck:
                     type: boolean
                     description: A user asked for another verification.
@@ -1765,6 +1786,27 @@ spec:
                     - suiteKey
                     type: object
                     description: The latest run, if it was inconclusive.
+                  live:
+                    properties:
+                      calls:
+                        description: How many replies to users held a call.
+                        type: integer
+                      schemaAccuracy:
+                        type: number
+                        description: The share of them whose calls were all valid.
+                      faults:
+                        additionalProperties:
+                          type: integer
+                        description: How many faults of each kind there were, in replies with or without a call.
+                        type: object
+                      since:
+                        description: When the counting began.
+                        format: date-time
+                        type: string
+                    required:
+                    - since
+                    type: object
+                    description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
                   recheck:
                     type: boolean
                     description: A user asked for another verification.
@@ -2370,6 +2412,27 @@ spec:
                       - suiteKey
                       type: object
                       description: The latest run, if it was inconclusive.
+                    live:
+                      properties:
+                        calls:
+                          description: How many replies to users held a call.
+                          type: integer
+                        schemaAccuracy:
+                          type: number
+                          description: The share of them whose calls were all valid.
+                        faults:
+                          additionalProperties:
+                            type: integer
+                          description: How many faults of each kind there were, in replies with or without a call.
+                          type: object
+                        since:
+                          description: When the counting began.
+                          format: date-time
+                          type: string
+                      required:
+                      - since
+                      type: object
+                      description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
                     recheck:
                       type: boolean
                       description: A user asked for another verification.
@@ -2976,6 +3039,27 @@ spec:
                       - suiteKey
                       type: object
                       description: The latest run, if it was inconclusive.
+                    live:
+                      properties:
+                        calls:
+                          description: How many replies to users held a call.
+                          type: integer
+                        schemaAccuracy:
+                          type: number
+                          description: The share of them whose calls were all valid.
+                        faults:
+                          additionalProperties:
+                            type: integer
+                          description: How many faults of each kind there were, in replies with or without a call.
+                          type: object
+                        since:
+                          description: When the counting began.
+                          format: date-time
+                          type: string
+                      required:
+                      - since
+                      type: object
+                      description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
                     recheck:
                       type: boolean
                       description: A user asked for another verification.

@@ -17,8 +17,11 @@ ADOPT: Final = f"{GROUP}/adopt"
 """On a Service of the user's: the name of the ToolServing that may take it over."""
 
 Role = Literal[
-    "engine", "worker", "traffic", "preview", "policy", "revision", "config", "report", "ledger", "gate", "fetch"
+    "engine", "worker", "traffic", "preview", "policy", "revision", "config", "report", "ledger", "gate", "fetch",
+    "live",
 ]  # fmt: skip
+KEPT_UP: Final = ("ledger", "live")
+"""The roles of the ConfigMaps that are rewritten as things go on. Serving does not depend on those writes."""
 Verb = Literal["retry", "abort", "rollback", "promote", "force-promote", "refresh", "verify"]
 
 REPORT_KEY: Final = "report.json.gz"

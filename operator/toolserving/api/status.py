@@ -139,6 +139,17 @@ class Loading(StatusModel):
     """When the operator first saw it running."""
 
 
+class Live(StatusModel):
+    calls: int = 0
+    """How many replies to users held a call."""
+    schema_accuracy: float | None = None
+    """The share of them whose calls were all valid."""
+    faults: dict[str, int] = {}
+    """How many faults of each kind there were, in replies with or without a call."""
+    since: datetime
+    """When the counting began."""
+
+
 class Hold(StatusModel):
     outcome: SkipValidation[Outcome]
     """How the revision's turn ended."""
@@ -179,6 +190,8 @@ class Revision(StatusModel):
     """The latest run after that one that passed or failed."""
     inconclusive: GateRecord | None = None
     """The latest run, if it was inconclusive."""
+    live: Live | None = None
+    """What the judge in its pods has counted of real traffic. Unset if they have no judge."""
     recheck: bool | None = None
     """A user asked for another verification."""
     failed_verifications: int | None = None

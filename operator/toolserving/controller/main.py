@@ -12,6 +12,7 @@ import os
 import socket
 import time
 import uuid
+from functools import partial
 from importlib.metadata import version
 
 import aiohttp
@@ -28,6 +29,7 @@ from toolserving.controller.options import Options
 from toolserving.controller.outside import Outside
 from toolserving.controller.queue import Queue
 from toolserving.controller.reconciler import Reconciler
+from toolserving.controller.scraper import Scraper, fetch, pod_session
 from toolserving.controller.watch import follow, watch
 from toolserving.controller.webhook import Webhook
 from toolserving.registry.http import new_session
@@ -51,17 +53,23 @@ async def run(options: Options) -> None:
     gc.freeze()
     gc.set_threshold(20_000)
     try:
-        async with Client(options.kubeconfig, options.context) as client, new_session(options.ca_file) as session:
+        async with (
+            Client(options.kubeconfig, options.context) as client,
+            new_session(options.ca_file) as session,
+            pod_session() as pods,
+        ):
             if not await client.has_kind(names.KIND):
                 raise CannotStart("The ToolServing CRD is not installed. See `toolserving manifests`.")
             site = Site(await _gate_image(client, options), options.allowed_registries, options.allowed_suite_urls)
-            await Operator(options, client, session, site).run()
+            await Operator(options, client, session, pods, site).run()
     except ApiError as error:
         raise CannotStart(str(error)) from None
 
 
 class Operator:
-    def __init__(self, options: Options, client: Client, session: aiohttp.ClientSession, site: Site) -> None:
+    def __init__(
+        self, options: Options, client: Client, session: aiohttp.ClientSession, pods: aiohttp.ClientSession, site: Site
+    ) -> None:
         self._options, self._client = options, client
         self._scopes: list[str | None] = [*options.namespaces] or [None]
         self._queue = Queue()
@@ -74,11 +82,13 @@ class Operator:
         registry = Registry(session, options.mirrors, options.insecure_registries)
         self._outside = Outside(client, session, registry, self._queue.add)
         self._lookout = Lookout(client, self._queue.add)
+        self._scraper = Scraper(partial(fetch, pods), client.now, self._queue.add)
         self._reconciler = Reconciler(
             client,
             self._cache,
             self._outside,
             self._lookout,
+            self._scraper,
             Announcer(client, self._metrics, self._webhook),
             self._metrics,
             site,
@@ -95,6 +105,7 @@ class Operator:
             await self._resync()
             log.info("Watching %s.", ", ".join(options.namespaces) or "all namespaces")
             loops = [self._lease.run(), self._keep_resyncing(), self._lookout.run(), self._webhook.run()]
+            loops.append(self._scraper.run(lambda: self._lease.held))
             optional = (source for source in kinds.CHILDREN if source.optional)
             loops += [follow(self._client, self._cache, scope, each) for each in optional for scope in self._scopes]
             tasks = [asyncio.create_task(loop) for loop in (*loops, *(self._work() for _ in range(WORKERS)))]

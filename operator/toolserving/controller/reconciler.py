@@ -15,6 +15,7 @@ from toolserving.controller.freshness import Reads
 from toolserving.controller.lookout import Lookout
 from toolserving.controller.metrics import Metrics
 from toolserving.controller.outside import Outside
+from toolserving.controller.scraper import Scraper
 from toolserving.controller.setbacks import PAUSE, Setbacks
 from toolserving.rollout.actions import Plan, Write
 from toolserving.rollout.observed import NOT_OURS, DryRun, Failed, Installed, Log, Lookup, Observed, Question, Site
@@ -47,6 +48,7 @@ class Reconciler:
     cache: Cache
     outside: Outside
     lookout: Lookout
+    scraper: Scraper
     announcer: Announcer
     metrics: Metrics
     site: Site
@@ -67,6 +69,7 @@ class Reconciler:
         planned = await self._plan_safely(key, memory)
         if planned is None:
             self.lookout.keep(key, {})
+            self.scraper.keep(key, {})
             self._upgrading.discard(key)
             del self._memories[key]
             return None
@@ -82,6 +85,8 @@ class Reconciler:
             if self.cache.is_doubted(key):
                 await self.cache.list_all(key)
             return self.client.now()
+        # Only now, for the last reading of an engine that has ended must not be lost with a failed write.
+        self.scraper.keep(key, decided.scrapes)
         if (setbacks.refusals, setbacks.overruled) != (observed.refusals, observed.overruled):
             return self.client.now()
         # Nothing tells of a quota that has been raised, so a refused dry run is made again.
@@ -118,6 +123,7 @@ class Reconciler:
                 memory.setbacks.refusals,
                 may_upgrade=key in self._upgrading or len(self._upgrading) < self.max_upgrades,
                 overruled=memory.setbacks.overruled,
+                readings=self.scraper.readings(key),
             )
             decided = plan(observed)
             unanswered = [question for question in dict.fromkeys(decided.questions) if question not in answers]

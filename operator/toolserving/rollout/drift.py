@@ -58,7 +58,7 @@ def _is_retreat(facts: Facts, wanted: Json, live: Json) -> bool:
 
 def _mended(wanted: Json, live: Json) -> Json:
     if wanted["kind"] in ("ConfigMap", "Job"):
-        return live | {"data": wanted["data"]} if label_of(wanted, names.ROLE) == "ledger" else live
+        return live | {"data": wanted["data"]} if label_of(wanted, names.ROLE) in names.KEPT_UP else live
     if wanted["kind"] in workload.KINDS:
         return _workload(wanted, live)
     return _service(wanted, live) if wanted["kind"] == "Service" else _whole_spec(wanted, live)

@@ -12,6 +12,7 @@ from toolserving.api.status import Pin, UpgradeStatus
 from toolserving.registry.choice import Release
 from toolserving.rollout.fleet import Fleet
 from toolserving.rollout.gate import Gate
+from toolserving.rollout.live.books import Books
 from toolserving.rollout.observed import (
     ClusterQuestion,
     Commit,
@@ -30,6 +31,8 @@ from toolserving.rollout.reasons import Progress, Reason
 from toolserving.rollout.revision import Target
 from toolserving.workloads import configs, workload
 from toolserving.workloads.meta import child_name, name_of
+from toolserving.workloads.middleware import has_judge
+from toolserving.workloads.pod import engine_of
 
 LOOK_AGAIN_SOON = timedelta(seconds=10)
 RESOLVING = Reason.Resolving.says("Resolving the image's tag and the model's revision.")
@@ -122,6 +125,7 @@ class Facts:
     fleet: Fleet
     clock: Clock
     answers: Answers
+    live: Books
     gate: Gate | None
     """None while one of its suites is missing."""
     intent: Intent = field(default_factory=Intent)
@@ -162,6 +166,11 @@ class Facts:
         if live and workload.is_untouched(live):
             return workload.from_workload(live)
         return self.target.blueprint if self.target and self.target.revision.revision == revision else None
+
+    def is_judged(self, revision: str) -> bool:
+        """Whether its pods have the live judge."""
+        blueprint = self.blueprint(revision)
+        return bool(blueprint and has_judge(engine_of(blueprint.pod)))
 
     def copies(self, blueprint: workload.Blueprint) -> dict[str, Json | None]:
         """The copies of ConfigMaps that a revision's pods read, with None for one that is lost."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from toolserving.api.base import Json
+from toolserving.rollout.live.readings import Reading
 
 NOT_OURS = "An object of that name exists and is not this resource's, so it is left alone."
 """The refusal that stands for a clash of names."""
@@ -125,3 +126,5 @@ class Observed:
     """Whether the fleet has room for one more automatic upgrade."""
     overruled: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """A warning for each write that admission control keeps undoing, by kind and name."""
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    """Of the engines that the last plan wanted read, by their names."""

@@ -13,6 +13,7 @@ from toolserving.rollout.facts import Answers, Facts, Unanswered
 from toolserving.rollout.observe import events, observe, with_intent
 from toolserving.rollout.observed import Observed
 from toolserving.rollout.project import project, unreadable
+from toolserving.rollout.project.live import scrapes
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.step import step
 from toolserving.rollout.step.ledger import tidy
@@ -32,7 +33,9 @@ def plan(observed: Observed) -> Plan:
         status, writes = project(state, facts)
     except Unanswered:
         return Plan(questions=list(answers.asked))
-    return Plan(status.as_json(), writes, list(answers.asked), list(state.news), facts.clock.wake_at)
+    return Plan(
+        status.as_json(), writes, list(answers.asked), list(state.news), facts.clock.wake_at, scrapes(state, facts)
+    )
 
 
 def _settle(state: Rollout, facts: Facts) -> tuple[Rollout, Facts]:

@@ -32,7 +32,7 @@ from toolserving.rollout.states import (
 
 _OF_A_STATE = (
     "hold", "crashes", "attempts", "inconclusive", "fetched", "borrowed", "borrowed_at", "short_since", "approved",
-    "restored", "excused", "loading", "pod_tests", "sick",
+    "restored", "excused", "loading", "pod_tests", "sick", "live",
 )  # fmt: skip
 
 
@@ -127,7 +127,7 @@ def as_candidate(stored: Revision) -> Candidate:
 def _trial(status: Status) -> Trial:
     stored = status.candidate
     if stored is None or stored.hold:
-        return Held(stored) if stored else Idle()
+        return Held(stored.but(live=None)) if stored else Idle()
     # A phase that names no state hides it, as `Stalled` does. From `Starting`, the events at hand lead back to it.
     named = {state.__name__: state for state in (Fetching, Gating, AwaitingApproval)}
     state: type[OnTrial] = named.get(status.phase or "", Starting)

@@ -50,7 +50,7 @@ def environment(spec: Spec, settings: Settings) -> dict[str, str]:
 
 def has_judge(engine: Json) -> bool:
     """Of a container as it was recorded, by this release or an earlier one."""
-    return f"{PACKAGE}.{wiring.JUDGE_REPLIES}" in engine["command"]
+    return f"{PACKAGE}.{wiring.JUDGE_REPLIES}" in engine.get("command", ())
 
 
 def carry(pod: Json, engine: Json) -> None:

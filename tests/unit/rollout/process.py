@@ -12,6 +12,7 @@ from toolserving.controller.client import ApiError
 from toolserving.controller.lookout import Lookout
 from toolserving.controller.metrics import Metrics
 from toolserving.controller.reconciler import Reconciler
+from toolserving.controller.scraper import Scraper
 from toolserving.controller.webhook import Webhook
 
 RESYNC = timedelta(minutes=1)
@@ -29,14 +30,15 @@ class _Overheard(Reconciler):
 
 
 class Process:
-    """One life of the operator. `outside` answers for registries and hubs."""
+    """One life of the operator. `outside` answers for registries, hubs and pods."""
 
     def __init__(self, api, client, outside):
         self._api, self._delivered = api, {}
         self.cache = Cache(client, lambda key: None)
+        self.scraper = Scraper(outside.fetch, client.now, lambda key: None)
         announcer = Announcer(client, METRICS, Webhook(None, None))
         self.reconciler = _Overheard(
-            client, self.cache, outside, Lookout(client, None), announcer, METRICS, None, 1, lambda: True
+            client, self.cache, outside, Lookout(client, None), self.scraper, announcer, METRICS, None, 1, lambda: True
         )
         self._resync()
 
@@ -67,6 +69,12 @@ class Process:
     def key(self):
         found = (body["metadata"] for (kind, _), body in self._api.objects.items() if kind == names.KIND)
         return next(((metadata["namespace"], metadata["name"]) for metadata in found), ("default", "m"))
+
+    def scrape(self):
+        """Reads the pods that are due."""
+        for urgent in (True, False):
+            if due := self.scraper.due(urgent):
+                wait(self.scraper.read(due, urgent))
 
     def reconcile(self):
         """Returns when to come back."""

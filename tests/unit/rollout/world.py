@@ -13,6 +13,7 @@ from ipaddress import ip_address
 
 from sandbox.story.serving import merged, restorable
 from tests.unit.rollout.api import Api, Client, Killed, is_leaving, key_of, stamp
+from tests.unit.rollout.judges import Judges
 from tests.unit.rollout.process import Process, wait
 from toolserving.api import names
 from toolserving.api.status import Status
@@ -39,7 +40,7 @@ def revision(body):
 
 
 def address(pod):
-    return str(ip_address("10.0.0.0") + int(pod["metadata"]["uid"]))
+    return str(ip_address("127.1.0.0") + int(pod["metadata"]["uid"]))
 
 
 def owners_of(body):
@@ -64,6 +65,8 @@ class World:
         self.sick = set()
         """The names of pods that fail the gate, whatever their revision."""
         self.waivers = []
+        self.judges = Judges()
+        """What the engines have counted of real traffic."""
         self.deaf = set()
         """The kinds whose watches deliver nothing, so that the operator's cache of them goes stale."""
         self.node_skew = timedelta()
@@ -125,6 +128,15 @@ class World:
 
     def publish(self, *versions, age=timedelta(days=30)):
         self.releases |= dict.fromkeys(versions, self.now - age)
+        return self
+
+    def traffic(self, seconds, each):
+        """For so long, every 5 s, each ready pod behind the Service answers: `judges.reply(pod, **each(pod))`."""
+        for _ in range(seconds // 5):
+            for pod in self.selected():
+                if is_ready(pod) and not is_leaving(pod):
+                    self.judges.reply(pod, **each(pod))
+            self.run(seconds=5)
         return self
 
     # Accidents and backups
@@ -192,6 +204,7 @@ class World:
         before, reconciler = dict(self.objects), self.process.reconciler
         reconciler.site, reconciler.max_upgrades = self.site, int(self.may_upgrade)
         self.process.catch_up(self.deaf)
+        self.process.scrape()
         self.client.dies_after = dies_after
         try:
             self.wake_at = self.process.reconcile()
@@ -223,6 +236,10 @@ class World:
                 tags = [f"v{release}" for release in self.releases]
                 found = versions_in(tags, range_, like_tag=tag, like_version=version)
                 return [Release(version, tag, self.releases[version]) for version, tag in reversed(found.items())]
+
+    async def fetch(self, url):
+        """For a pod's `/metrics`."""
+        return self.judges.text(next((pod for pod in self.all("Pod") if f"//{address(pod)}:" in url), None))
 
     def _wrote(self, write, before):
         if write.key[0] == names.KIND:
@@ -376,8 +393,14 @@ class World:
                 assert not until, f"it never happened. {self.status.phase}: {self.message}"
                 break
             changed, soon = self.step(), self.now + timedelta(seconds=1)
-            self.now = soon if changed else max(soon, min(self.wake_at or end, self.process.resync_at or end, end))
+            times = (self.wake_at, self.process.resync_at, self._next_scrape(), end)
+            self.now = soon if changed else max(soon, min(filter(None, times)))
         return self
+
+    def _next_scrape(self):
+        """Time skips the readings that would find nothing new."""
+        readings = self.process.scraper.readings(self.process.key)
+        return self.now + timedelta(seconds=5) if self.judges.have_news(readings) else None
 
     def _time(self):
         """By a kubelet's clock."""

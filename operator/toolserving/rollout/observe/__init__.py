@@ -8,6 +8,7 @@ from toolserving.rollout.events import Event
 from toolserving.rollout.facts import Answers, Clock, Facts, Intent
 from toolserving.rollout.fleet import Fleet
 from toolserving.rollout.gate import gate_for
+from toolserving.rollout.live.books import Books
 from toolserving.rollout.observe import (
     probation,
     recovery,
@@ -44,7 +45,10 @@ WATCHERS = (
 def observe(observed: Observed, resource: ToolServing, answers: Answers) -> tuple[Rollout, Facts]:
     clock = Clock(observed.now.replace(microsecond=0))
     fleet = Fleet(observed.children, resource.metadata.uid, clock.now)
-    state, facts = recall(resource, fleet, clock.now), Facts(observed, resource, fleet, clock, answers, None)
+    state = recall(resource, fleet, clock.now)
+    sick = [test.pod for test in state.stable.sick] if state.stable else []
+    books = Books(fleet, observed.readings, clock.now, state.candidate.revision if state.candidate else None, sick)
+    facts = Facts(observed, resource, fleet, clock, answers, books, None)
     try:
         return state, replace(facts, gate=gate_for(resource.spec, state.builtin_suite, answers.config_map))
     except MissingConfig as missing:

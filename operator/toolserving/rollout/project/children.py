@@ -9,7 +9,7 @@ from toolserving.rollout.fleet import is_terminating
 from toolserving.rollout.observe import runs
 from toolserving.rollout.observe.routes import Route
 from toolserving.rollout.observe.target import is_unstarted
-from toolserving.rollout.project import service
+from toolserving.rollout.project import live, service
 from toolserving.rollout.project.jobs import jobs_of, logs_of
 from toolserving.rollout.standing import is_on_record
 from toolserving.rollout.states import Rollout
@@ -64,6 +64,7 @@ def _wanted(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -
         *_workloads(state, facts, sizes),
         *jobs_of(state, facts),
         *([network.disruption_budget(resource, sorted(state.in_service))] if state.stable else []),
+        *live.records(state, facts),
     ]
 
 
@@ -74,7 +75,7 @@ def _may_go(state: Rollout, facts: Facts, body: Json) -> bool:
         return False
     if role == "ledger":
         return facts.fleet.has("ConfigMap", ledger_name(facts.resource))
-    if role in ("revision", "config", "report"):
+    if role in ("revision", "config", "report", "live"):
         return is_on_record(state.stable.revision) if state.stable else not is_orphan
     return True
 
@@ -115,18 +116,18 @@ def _workloads(state: Rollout, facts: Facts, sizes: dict[str, int]) -> list[Json
     """Those that shrink come first. One that is not needed is deleted only once it has no pod and can make none."""
     fleet, found = facts.fleet, []
     for revision in sorted(sizes, key=lambda revision: sizes[revision] - fleet.size(revision)):
-        live = fleet.workloads.get(revision)
+        present = fleet.workloads.get(revision)
         needed = sizes[revision] or revision in state.in_service[:1]
-        if not needed and (not live or (not fleet.footprint(revision) and _has_settled(live))):
+        if not needed and (not present or (not fleet.footprint(revision) and _has_settled(present))):
             continue
-        if blueprint := facts.blueprint(revision) or (live and workload.from_workload(live)):
+        if blueprint := facts.blueprint(revision) or (present and workload.from_workload(present)):
             found.append(workload.workload(facts.resource, revision, blueprint, sizes[revision]))
     return found
 
 
-def _has_settled(live: Json) -> bool:
-    status, generation = live.get("status", {}), live["metadata"]["generation"]
-    seen = status.get("observedGeneration", 0 if live["kind"] == "Deployment" else generation)
+def _has_settled(body: Json) -> bool:
+    status, generation = body.get("status", {}), body["metadata"]["generation"]
+    seen = status.get("observedGeneration", 0 if body["kind"] == "Deployment" else generation)
     return bool(seen >= generation and not status.get("replicas"))
 
 

@@ -73,7 +73,9 @@ def in_the_background(state: Rollout, facts: Facts, progress: Progress, ready: i
 
 def _refusal(facts: Facts, writes: list[Write]) -> Progress | None:
     for write in writes:
-        if (refusal := facts.observed.refusals.get(write.key)) and label_of(write.body, names.ROLE) != "ledger":
+        if (refusal := facts.observed.refusals.get(write.key)) and label_of(
+            write.body, names.ROLE
+        ) not in names.KEPT_UP:
             facts.clock.wake_in(LOOK_AGAIN_SOON)
             reason = Reason.NameConflict if refusal == NOT_OURS else Reason.WriteRefused
             return reason.says(f"Cannot {write.verb} {' '.join(write.key)}. {refusal}")

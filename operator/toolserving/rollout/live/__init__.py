@@ -1,0 +1,8 @@
+"""What real traffic says of a revision, from the counters of the judge in its pods. No I/O, and no rollout's state.
+
+counts.py     a pod's `/metrics` as numbers
+readings.py   what the operator knows of one running engine
+record.py     all that a revision's pods have counted, and the ConfigMap that keeps it
+books.py      the records and readings of one resource, for one plan
+evidence.py   tests that stay valid however often they are made
+"""

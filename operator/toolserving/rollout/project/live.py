@@ -1,0 +1,72 @@
+"""Which pods are read and how often, and when what they have counted is stored and shown."""
+
+from datetime import timedelta
+
+from toolserving.api import names
+from toolserving.api.base import Json
+from toolserving.api.status import Revision, Status
+from toolserving.rollout.facts import Facts
+from toolserving.rollout.fleet import is_ready, is_terminating
+from toolserving.rollout.live.readings import Scrape
+from toolserving.rollout.live.record import Record, config_map
+from toolserving.rollout.states import Rollout
+from toolserving.workloads.meta import label_of
+from toolserving.workloads.network import pod_url
+
+FIRST_HOUR = timedelta(hours=1)
+#: Seconds between readings: while a rollout depends on them, in a first revision's first hour, and from then on.
+URGENT, EARLY, CALM = 5, 10, 60
+#: Between two writes of a record.
+EARLY_REFRESH, CALM_REFRESH = timedelta(seconds=10), timedelta(minutes=10)
+
+
+def scrapes(state: Rollout, facts: Facts) -> dict[str, Scrape]:
+    """A pod that has been read is read until it is gone, for it finishes its requests while it stops."""
+    is_early = _is_early(state, facts)
+    urgent = bool(state.stable and is_early and (state.candidate or state.outgoing or state.previous))
+    every = URGENT if urgent else EARLY if is_early else CALM
+    counted = {revision.revision for revision in _counted(state)}
+    return {
+        name: Scrape(f"{pod_url(pod).removesuffix('/v1')}/metrics", every, urgent)
+        for name, pod in facts.live.engines.items()
+        if label_of(pod, names.REVISION) in counted and pod.get("status", {}).get("podIP")
+        if is_ready(pod) or is_terminating(pod) or name in facts.observed.readings
+    }
+
+
+def records(state: Rollout, facts: Facts) -> list[Json]:
+    """There is none before a revision's first call."""
+    found = {revision.revision: _published(state, facts, revision) for revision in _counted(state)}
+    return [config_map(facts.resource, name, record) for name, record in found.items() if record]
+
+
+def shown(status: Status, state: Rollout, facts: Facts) -> Status:
+    def with_counts(revision: Revision | None) -> Revision | None:
+        if not revision or not (facts.is_judged(revision.revision) or facts.live.stored(revision.revision)):
+            return revision
+        return revision.but(live=(_published(state, facts, revision) or Record(revision.since, facts.now)).summary)
+
+    return status.but(stable=with_counts(status.stable), candidate=with_counts(status.candidate))
+
+
+def _counted(state: Rollout) -> list[Revision]:
+    """With the last that was held, so that a user can see what went wrong."""
+    running = [one.revision for one in (state.stable, state.candidate) if one]
+    found = [*running, *state.previous, *state.quarantine[:1], *([state.held] if state.held else [])]
+    return list({revision.revision: revision for revision in reversed(found)}.values())
+
+
+def _published(state: Rollout, facts: Facts, revision: Revision) -> Record | None:
+    """What the ConfigMap is to hold. Decisions do not wait for it."""
+    stored, current = facts.live.stored(revision.revision), facts.live.record(revision).trimmed()
+    if not (stored and current != stored):
+        return stored or (current if current.counts else None)
+    refresh = EARLY_REFRESH if _is_early(state, facts) else CALM_REFRESH
+    # The last reading of an engine that has ended is at hand only now.
+    is_due = current.ended != stored.ended or state.news or facts.clock.reached(stored.at + refresh)
+    return current if is_due else stored
+
+
+def _is_early(state: Rollout, facts: Facts) -> bool:
+    stable = state.stable
+    return not stable or bool(state.candidate or state.outgoing) or facts.now < stable.revision.since + FIRST_HOUR
