@@ -514,12 +514,14 @@ spec:
                       - empty_calls
                       - text_beside_call
                       - thoughts
+                      - broken_call
                       - several_rounds
                       - many_rounds
                       - error_result
                       - empty_result
                       - parallel_calls
                       - text_and_call
+                      - markup_in_answer
                       - odd_tool_name
                       - no_arguments
                       - ref_schema

@@ -31,7 +31,8 @@ FLAGS = ["--served-model-name", "model", "--reasoning-parser", "qwen3", "--enabl
 @dataclass(frozen=True)
 class Verdict:
     verdict: str
-    failures: list[str]
+    reasons: list[str]
+    """Of a rejection: its message, and that of each check that failed."""
     log: str
     """What the gate printed, which ends with its report."""
 
@@ -53,9 +54,9 @@ def gate(pipeline: type[Healthy], baseline: Verdict | None) -> Verdict:
             [sys.executable, "-m", "toolserving", "gate", *args], capture_output=True, text=True
         ).stdout
         found = json.loads(verdict_file.read_bytes())
-    verdict = Verdict(found["verdict"], found["failures"], log)
+    verdict = Verdict(found["verdict"], found["failures"] and [found["message"], *found["failures"]], log)
     click.echo(f"{pipeline.__name__}{'' if baseline else ', with no baseline'}: {verdict.verdict}", err=True)
-    for line in verdict.failures or [found["message"]] * (verdict.verdict != "pass"):
+    for line in verdict.reasons or [found["message"]] * (verdict.verdict != "pass"):
         click.echo(f"    {line}", err=True)
     return verdict
 
@@ -78,14 +79,20 @@ def stopped_by(regression: type[Regression]) -> str | None:
     """The gate's words for this fault's cause, if every gate that must stop it does so."""
     baselines = [first_gate(baseline_of(regression)), *([None] if regression.alone else [])]
     verdicts = [gate(regression, baseline) for baseline in baselines]
-    reasons = [next(filter(re.compile(regression.cause).search, each.failures), None) for each in verdicts]
+    reasons = [next(filter(re.compile(regression.cause).search, each.reasons), None) for each in verdicts]
     return reasons[0] if all(reasons) else None
+
+
+def _as_markdown(text: str) -> str:
+    parts = text.replace("|", r"\|").split("`")
+    parts[::2] = (re.sub(r"[<*\[]", r"\\\g<0>", prose) for prose in parts[::2])
+    return "`".join(parts)
 
 
 def row(regression: type[Regression], reason: str | None) -> str:
     repository, _, number = regression.source.partition("#")
     link = f"[{repository.partition('/')[2]} {number}](https://github.com/{repository}/issues/{number})"
-    result = "**Not stopped.**" if reason is None else re.sub(r"([|<`*_\\])", r"\\\1", re.split(r"(?<=\.) ", reason)[0])
+    result = "**Not stopped.**" if reason is None else _as_markdown(reason)
     also = " A first gate stops it too." if reason and regression.alone else ""
     return f"| {link if number else 'ours'} | {regression.__doc__} | {result}{also} |"
 

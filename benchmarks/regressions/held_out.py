@@ -25,6 +25,7 @@ class EmptyArgumentsSpread(Misstreaming):
     """In a stream, every call after one with no arguments gets `{}` too."""
 
     source = "vllm-project/vllm#47901"
+    cause = "without arguments|Several calls"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         arguments = [call.arguments for call in reply.calls]
@@ -38,6 +39,7 @@ class NonAsciiArgumentsRepeated(Misstreaming):
     """In a stream, arguments that are not all ASCII come a second time in the last chunk."""
 
     source = "vllm-project/vllm#17703"
+    cause = "beyond ASCII|not (valid )?JSON"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         yield from reply.tokens()
@@ -49,6 +51,7 @@ class ResponsesStreamMarkup(Misstreaming):
     """`/v1/responses` streams a call as text, in its markup. Whole responses and chat completions are right."""
 
     source = "vllm-project/vllm#36435"
+    cause = "/v1/responses.*markup"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         leaked = replace(reply, text=reply.text + "".join(call.markup for call in reply.calls), calls=[])
@@ -59,6 +62,7 @@ class RequiredNotEnforced(Altering):
     """Under `tool_choice: required`, a model that sees no need to call answers in prose, marked `tool_calls`."""
 
     source = "vllm-project/vllm#53363"
+    cause = "tool_choice: required"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         # It sees a need where the last message has a word of the tool's name.
@@ -78,6 +82,7 @@ class FirstTokenLost(Misstreaming):
     """A stream loses the first token of its text when the request has tools."""
 
     source = "vllm-project/vllm#30866"
+    cause = "Answers in text"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         tokens = list(reply.tokens())
@@ -89,6 +94,7 @@ class NoArgumentsStreamed(Misstreaming):
     """In a stream, a call with no arguments never gets its `{}`."""
 
     source = "vllm-project/vllm#11392"
+    cause = "without arguments"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         calls = [replace(call, arguments="") if call.arguments == "{}" else call for call in reply.calls]
@@ -99,6 +105,7 @@ class NamedCallWithoutType(Misstreaming):
     """Under a named `tool_choice`, a streamed call lacks `type: function`, which Vercel's AI SDK demands."""
 
     source = "vllm-project/vllm#16346"
+    cause = "named `tool_choice`"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         return with_call_deltas(reply, lambda call: without(call, "type") if query.named_tool else call)
@@ -108,6 +115,7 @@ class RequiredLosesThoughts(Altering):
     """Under `tool_choice: required`, the model's thoughts are missing from the reply."""
 
     source = "vllm-project/vllm#20663"
+    cause = "choice_required.*thoughts"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         return replace(reply, thoughts="") if query.chat.get("tool_choice") == "required" else reply
@@ -117,6 +125,7 @@ class CallShapedTextDeleted(Altering):
     """With no tools, or under `tool_choice: none`, text that looks like a call is deleted from the answer."""
 
     source = "vllm-project/vllm#55080"
+    cause = "Answers that hold markup"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         if query.functions and query.chat.get("tool_choice") != "none":
@@ -128,6 +137,7 @@ class CutAtClosingTag(Altering):
     """A string argument is cut where it holds `</parameter>`."""
 
     source = "vllm-project/vllm#34919"
+    cause = "Strings with markup"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         return with_strings(reply, lambda text: text.partition("</parameter>")[0])
@@ -137,25 +147,27 @@ class CallsFinishWithStop(Regression):
     """A reply with calls finishes with `stop`, and not with `tool_calls`."""
 
     source = "vllm-project/vllm#14951"
+    cause = "finished with `stop`"
 
     def finish_reason(self, query: Query, reply: Reply) -> str:
         return "stop"
 
 
 class SlowFirstToken(Regression, Paced):
-    """The time to the first token is 2.5 times as long."""
+    """The time to the first token rises from 174 ms to 440 ms."""
 
     source = "vllm-project/vllm-ascend#3269"
+    cause = "Time to first token"
 
     def pace(self, usage: Usage, faults: Faults) -> tuple[float, float]:
-        reading, per_token = super().pace(usage, faults)
-        return 2.5 * reading, per_token
+        return 0.44, super().pace(usage, faults)[1]
 
 
 class IndexOfTheTool(Misstreaming):
     """A streamed call's `index` is its tool's place in the request, so two calls of one tool merge."""
 
     source = "sgl-project/sglang#38198"
+    cause = "index"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         places = [list(query.functions).index(call.name) for call in reply.calls]
@@ -166,6 +178,7 @@ class EmptyNameInFragments(Misstreaming):
     """Each later fragment of a streamed call has `name: ""`, and some clients take that for its name."""
 
     source = "sgl-project/sglang#4700"
+    cause = "empty name"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         return with_call_deltas(reply, lambda call: call | {"function": {"name": ""} | call["function"]})
@@ -175,6 +188,7 @@ class TextBeforeCallsLost(Altering):
     """What the model says before a call is dropped."""
 
     source = "sgl-project/sglang#3797"
+    cause = "both text and a call"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         return replace(reply, text="") if reply.calls else reply
@@ -184,6 +198,7 @@ class ItemNeverDone(Regression):
     """`/v1/responses` completes a stream with no `output_item.done` for a call, so that clients drop the call."""
 
     source = "NousResearch/hermes-agent#92764"
+    cause = "never done"
 
     def events(self, query: Query, completion: Completion) -> Iterator[list[Json | None]]:
         def kept(event: Json | None) -> bool:
@@ -197,6 +212,7 @@ class StreamedCallWithoutId(Misstreaming):
     """A streamed call has no id."""
 
     source = "anomalyco/opencode#47954"
+    cause = "has no id"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         return with_call_deltas(reply, lambda call: without(call, "id"))
@@ -206,6 +222,7 @@ class SystemPartsRefused(Refusing):
     """A system message in content parts gets HTTP 400 when the request has tools, which breaks Copilot."""
 
     source = "QwenLM/Qwen3-Omni#41"
+    cause = "list of parts"
     error = 'can only concatenate list (not "str") to list'
 
     def refuses(self, path: str, body: Json) -> bool:
@@ -217,6 +234,7 @@ class BrokenEarlierCallRefused(Refusing):
     """An earlier call whose arguments are not JSON gets HTTP 400, so that the agent can never recover from it."""
 
     source = "mistralai/mistral-vibe#216"
+    cause = "arguments were not JSON"
     error = "Invalid \\escape"
 
     def refuses(self, path: str, body: Json) -> bool:
@@ -233,6 +251,7 @@ class RequiredRefused(Refusing):
     """`tool_choice: required` gets HTTP 400."""
 
     source = "pydantic/pydantic-ai#728"
+    cause = "tool_choice: required"
     error = '`tool_choice` must either be a named tool, "auto", or "none".'
 
     def refuses(self, path: str, body: Json) -> bool:

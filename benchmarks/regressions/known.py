@@ -29,6 +29,7 @@ class NullContentLoops(Altering):
     """An earlier turn with a call and `content: null` makes the model loop."""
 
     source = "vllm-project/vllm#54337"
+    cause = "content: null|ran out of tokens"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         if any(message.get("tool_calls") and message.get("content") is None for message in query.messages):
@@ -40,6 +41,7 @@ class ThoughtsDropped(Regression):
     """Thoughts that are sent back as `reasoning_content` do not reach the prompt."""
 
     source = "vllm-project/vllm#38488"
+    cause = "(?i)thoughts.* no longer reach"
 
     def read(self, path: str, body: Json) -> Query:
         if path == CHAT:
@@ -51,6 +53,7 @@ class GenericCallIds(Regression, Kimi):
     """Kimi's calls get generic ids, and it ends its turn empty once they are sent back."""
 
     source = "vllm-project/vllm#29596"
+    cause = "neither text nor a call"
 
     def identified(self, number: int, call: Call) -> Call:
         return call
@@ -60,6 +63,7 @@ class ResultsRenderedEmpty(Regression):
     """The template renders tool results empty."""
 
     source = "vllm-project/vllm#39614"
+    cause = "(?i)results.* reach the model"
     alone = True
 
     def render(self, chat: Json) -> str:
@@ -71,6 +75,7 @@ class FormatShutsOutCalls(Altering):
     """A JSON `response_format` beside tools leaves no way to call."""
 
     source = "vllm-project/vllm#39929"
+    cause = "response_format"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         formatted = (query.chat.get("response_format") or {}).get("type") in ("json_object", "json_schema")
@@ -81,6 +86,7 @@ class EmptyToolsRefused(Refusing):
     """`tools: []` begins to get HTTP 400."""
 
     source = "evalstate/fast-agent#781"
+    cause = "must not be an empty array"
     error = "`tools` must not be an empty array."
 
     def refuses(self, path: str, body: Json) -> bool:
@@ -91,6 +97,7 @@ class ImageResultRefused(Refusing):
     """An image in a tool result is refused."""
 
     source = "vllm-project/vllm#43203"
+    cause = "with an image"
     error = "A tool message may only hold text."
 
     def refuses(self, path: str, body: Json) -> bool:
@@ -101,6 +108,7 @@ class LongPromptNonsense(Regression):
     """Above 10,000 tokens of prompt, the model writes nonsense."""
 
     source = "vllm-project/vllm#20816"
+    cause = "Prompts over"
 
     def generate(self, query: Query, prompt: str, faults: Faults) -> Reply:
         long = len(prompts.tokenize(prompt)) > 10_000
@@ -111,6 +119,7 @@ class AssistantItemsRefused(Refusing):
     """`/v1/responses` refuses the assistant's messages in `input`."""
 
     source = "vllm-project/vllm#45273"
+    cause = "/v1/responses.*Input should be"
     error = "Input should be 'user', 'system' or 'developer'."
 
     def refuses(self, path: str, body: Json) -> bool:
@@ -122,6 +131,7 @@ class SystemRoleRefused(Refusing):
     """`/v1/messages` refuses a `system` role among the messages, which Claude Code sends."""
 
     source = "vllm-project/vllm#44000"
+    cause = "/v1/messages.*Input should be"
     error = "Input should be 'user' or 'assistant'."
 
     def refuses(self, path: str, body: Json) -> bool:
@@ -132,6 +142,7 @@ class StringsStripped(Altering):
     """String arguments lose the whitespace at their ends."""
 
     source = "vllm-project/vllm#48753"
+    cause = "whitespace at their ends"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         return with_strings(reply, str.strip)
@@ -141,6 +152,7 @@ class NoneBecomesNull(Altering):
     """The string `"none"` arrives as null."""
 
     source = "vllm-project/vllm#39567"
+    cause = "such as .none."
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         return with_strings(reply, lambda text: None if text == "none" else text)
@@ -149,6 +161,7 @@ class NoneBecomesNull(Altering):
 class SilentAfterResults(Altering):
     """Every reply after a tool result is empty."""
 
+    cause = "neither text nor a call"
     alone = True
 
     def altered(self, query: Query, reply: Reply) -> Reply:
@@ -159,6 +172,7 @@ class ThoughtsInContent(Altering):
     """Streamed thoughts arrive in `content`, with their tags."""
 
     source = "vllm-project/vllm#46042"
+    cause = "holds the model's thoughts"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         return Reply(f"<think>{reply.thoughts}</think>{reply.text}", reply.calls) if query.streamed else reply
@@ -167,6 +181,7 @@ class ThoughtsInContent(Altering):
 class EmptyAnswers(Altering):
     """Every text answer is empty."""
 
+    cause = "neither text nor a call"
     alone = True
 
     def altered(self, query: Query, reply: Reply) -> Reply:
@@ -176,6 +191,7 @@ class EmptyAnswers(Altering):
 class NoisyAnswers(Altering):
     """Every text answer is noise."""
 
+    cause = "Answers in text"
     alone = True
 
     def altered(self, query: Query, reply: Reply) -> Reply:
@@ -186,6 +202,7 @@ class GemmaMarkup(Altering):
     """Calls arrive in `content`, in Gemma's markup."""
 
     source = "vllm-project/vllm#44522"
+    cause = "Gemma"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         markup = "".join(f"<|tool_call>call:{call.name}{call.arguments}<tool_call|>" for call in reply.calls)
@@ -196,6 +213,7 @@ class DoubledBarMarkup(Altering):
     """Calls arrive in `content`, in DeepSeek's markup with doubled bars."""
 
     source = "openclaw/openclaw#128858"
+    cause = "DeepSeek"
 
     def altered(self, query: Query, reply: Reply) -> Reply:
         markup = ""
@@ -211,6 +229,7 @@ class ArgumentsHeldBack(Misstreaming, Paced):
     """A streamed argument is held back until its call ends, so that clients time out on a long one."""
 
     source = "vllm-project/vllm#50604"
+    cause = "held back"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         held = ""
@@ -229,6 +248,7 @@ class SlowDecoding(Regression, Paced):
     """Decoding is 3.3 times slower."""
 
     source = "vllm-project/vllm#57680"
+    cause = "Time for each token"
 
     def pace(self, usage: Usage, faults: Faults) -> tuple[float, float]:
         reading, per_token = super().pace(usage, faults)
@@ -239,6 +259,7 @@ class NoCacheHits(Regression):
     """Hits in the prefix cache fall to none."""
 
     source = "vllm-project/vllm-ascend#12041"
+    cause = "that is cached"
 
     def caches(self) -> bool:
         return False

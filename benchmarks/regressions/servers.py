@@ -42,10 +42,10 @@ class Kimi(Healthy):
 
 
 class Paced(Healthy):
-    """The same, taking 5 ms a token, and 40 ms before the first."""
+    """The same, taking 5 ms a token, and 174 ms before the first."""
 
     def pace(self, usage: Usage, faults: Faults) -> tuple[float, float]:
-        return 0.04 + 0.02 * (usage.prompt - usage.cached) / 1000, 0.005
+        return 0.174, 0.005
 
 
 class Regression(Healthy):
@@ -53,7 +53,7 @@ class Regression(Healthy):
 
     source: ClassVar[str] = ""
     """The public report, as `owner/repository#number`."""
-    cause: ClassVar[str] = ""
+    cause: ClassVar[str]
     """A regular expression. A rejection counts only if the gate's message matches it."""
     alone: ClassVar[bool] = False
     """A first gate, which has no baseline, must stop it too."""

@@ -14,10 +14,10 @@ TraitName = Literal[
     "needs_result", "null_content", "over_8k", "over_16k", "over_32k", "empty_tools", "no_tools", "many_tools",
     "strict_tool", "bare_tool", "response_format", "one_call_only", "stop_strings", "thinking_option", "image",
     "content_parts", "developer_role", "late_system", "repeated_user", "user_after_result", "earlier_answer",
-    "empty_calls", "text_beside_call", "thoughts", "several_rounds", "many_rounds", "error_result", "empty_result",
-    "parallel_calls", "text_and_call", "odd_tool_name", "no_arguments", "ref_schema", "union_schema", "edge_whitespace",
-    "null_like_string", "typed_like_string", "escapes", "line_breaks", "markup", "non_ascii", "large_argument",
-    "empty_value", "boolean", "odd_number", "list", "object",
+    "empty_calls", "text_beside_call", "thoughts", "broken_call", "several_rounds", "many_rounds", "error_result",
+    "empty_result", "parallel_calls", "text_and_call", "markup_in_answer", "odd_tool_name", "no_arguments",
+    "ref_schema", "union_schema", "edge_whitespace", "null_like_string", "typed_like_string", "escapes", "line_breaks",
+    "markup", "non_ascii", "large_argument", "empty_value", "boolean", "odd_number", "list", "object",
 ]  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from . import stream
+from .faults import Fault
 from .reply import UNREADABLE, Call, Function, Reply, Usage, count, error_message, failed, read, read_json, text_of
 from .request import Asked, objects, wants_call
 from .stream import OpenCall
@@ -108,6 +109,9 @@ _decode = msgspec.json.Decoder(_Chunk).decode
 _decode_token = msgspec.json.Decoder(str).decode
 # Some servers pad each event differently, and no mould fits twice.
 _MOST_MOULDS = 16
+_EMPTY_FIELDS = Fault(
+    "bad_stream", "a call's later deltas have an empty name or id, which some clients take for the real one", minor=True
+)
 
 
 class Stream(stream.Stream):
@@ -251,6 +255,8 @@ class Stream(stream.Stream):
         return call
 
     def _extend(self, call: OpenCall, part: Call) -> None:
+        if call.name and "" in (part.id, part.function and part.function.name):
+            self._faults["empty_fields"] = _EMPTY_FIELDS
         if part.id and not call.id:
             call.id = part.id
         if (function := part.function) is None:

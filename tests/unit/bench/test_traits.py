@@ -40,6 +40,25 @@ def test_the_resource_can_name_every_trait_and_the_docs_explain_each():
     assert [name for name in TRAITS if f"`{name}`" not in page] == []
 
 
+@pytest.mark.parametrize(
+    ("thoughtless", "fields", "status"),
+    [
+        (13, {}, "fail"),
+        (12, {}, "pass"),
+        (600, {}, "pass"),
+        (13, {"model_changed": True}, "pass"),
+    ],
+)
+def test_thoughts_may_not_vanish_from_one_trait(thoughtless, fields, status):
+    theirs = [replace(outcome, thought=True) for outcome in run(trait="choice_required")]
+    ours = [replace(outcome, thought=place >= thoughtless) for place, outcome in enumerate(theirs)]
+
+    found = check(ours, theirs, **fields)
+
+    assert found.status == status
+    assert ("`choice_required` lose their thoughts: 0 of 13" in found.message) == (status == "fail")
+
+
 def test_fishers_test_gives_the_textbook_value():
     assert cluster_test(4, 4, 4, 8) == pytest.approx(1 / 70)
     assert cluster_test(3, 4, 4, 8) == pytest.approx(17 / 70)

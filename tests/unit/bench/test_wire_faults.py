@@ -130,6 +130,12 @@ def test_a_stream_gets_its_faults_whole_or_a_byte_at_a_time(name):
     assert read_stream(*(data[at : at + 1] for at in range(len(data)))) == read_stream(data)
 
 
+@pytest.mark.parametrize("empty", [{"id": ""}, {"function": {"name": "", "arguments": GOOD}}])
+def test_an_empty_name_or_id_in_a_later_delta_is_a_minor_fault(empty):
+    outcome = judged(read_stream(events(chunk(opening()), chunk(fragment(GOOD) | empty), FINISH)))
+    assert outcome.is_right and [(fault.kind, fault.minor) for fault in outcome.faults] == [("bad_stream", True)]
+
+
 def test_a_violation_names_its_path():
     [fault] = judged(completion(call("deploy", '{"options": "{}"}'))).faults
     assert fault.detail == 'deploy was given a bad value at /options: "{}" is not of type "object"'

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from toolserving.bench.cases.labels import Expect
-from toolserving.judge.reply import text_of
+from toolserving.judge.reply import UNREADABLE, text_of
 
 CHARACTERS_A_TOKEN = 4
 _LOOKS_TYPED = re.compile(r'(?is)true|false|[-+]?\d+(\.\d+)?(e[-+]?\d+)?|\[.*]|\{.*}|".*"')
@@ -54,6 +54,16 @@ class _Facts:
             any(value in result for result in self.results) and not any(value in text for text in self.said)
             for value in (*self.strings, *(self.expect.text or ()))
         )
+
+    def has_broken_call(self) -> bool:
+        for call in (call for turn in self.call_turns for call in turn["tool_calls"]):
+            match call:
+                case {"function": {"arguments": str(arguments)}} if arguments:
+                    try:
+                        msgspec.json.decode(arguments, type=msgspec.Raw)
+                    except UNREADABLE:
+                        return True
+        return False
 
     def format(self) -> object:
         given = self.body.get("response_format")
@@ -129,6 +139,7 @@ TRAITS = {
         "Replies after thoughts were sent back go wrong",
         lambda it: any(turn.get("reasoning") or turn.get("reasoning_content") for turn in it.turns),
     ),
+    "broken_call": Trait("Replies after a call whose arguments were not JSON go wrong", _Facts.has_broken_call),
     "several_rounds": Trait("Replies after two rounds of calls go wrong", lambda it: len(it.call_turns) >= 2),
     "many_rounds": Trait("Replies after ten rounds of calls go wrong", lambda it: len(it.call_turns) >= 10),
     "error_result": Trait("Replies after a tool's error go wrong", lambda it: any(map(_ERROR.match, it.results))),
@@ -139,6 +150,9 @@ TRAITS = {
         lambda it: len(it.calls) > 1 or any(len(turn["tool_calls"]) > 1 for turn in it.call_turns),
     ),
     "text_and_call": Trait("Replies with both text and a call go wrong", lambda it: it.calls and it.expect.text),
+    "markup_in_answer": Trait(
+        "Answers that hold markup are changed", lambda it: any(map(_MARKUP.search, it.expect.text or ()))
+    ),
     "odd_tool_name": Trait(
         "Calls to tools with a hyphen or a dot in their names go wrong",
         lambda it: not all(call.name.isidentifier() for call in it.calls),

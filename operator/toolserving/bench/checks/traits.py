@@ -16,6 +16,7 @@ from toolserving.bench.text import counted, percent
 BUILTIN_TRAIT_RATE = 0.5
 # The built-in suite asks for each value twice, so two losses may be one habit of the model.
 LEAST_LOST = 3
+_LEAST_THOUGHTLESS = 8
 _PASSING_SHARE = 2 / 3
 _NOISE_SIGNIFICANCE = 0.01
 _FLOOR_SIGNIFICANCE = 0.05
@@ -55,6 +56,7 @@ def check_traits(cases: Sequence[Outcome], terms: Terms) -> Check:
     if not (seen := {trait for case in cases for trait in case.traits}):
         return Check("skipped", "No case was judged.")
     findings = list(_regressions(cases, terms, terms.thresholds.significance))
+    findings += _lost_thoughts(cases, terms)
     named = {finding.trait for finding in findings}
     findings += _shortfalls([case for case in cases if named.isdisjoint(case.traits)], terms)
     if not findings:
@@ -135,6 +137,27 @@ def _regressions(cases: Sequence[Outcome], terms: Terms, significance: float) ->
                 if trait not in named:
                     named.add(trait)
                     yield Finding(trait, status, f"{_score(trait, group)}, {then}{excuse}.", _wrong(group))
+
+
+def _lost_thoughts(cases: Sequence[Outcome], terms: Terms) -> Iterator[Finding]:
+    """Traits in which the baseline always thought and this run never does, while it thinks in the other cases."""
+    if terms.baseline is None or terms.model_changed:
+        return
+    # A server that begins to obey a request's wish for less thought has lost nothing.
+    answered = (case for case in cases if case.is_right and "thinking_option" not in case.traits)
+    pairs = [(ours, theirs) for ours in answered if (theirs := terms.baseline.answer_to(ours))]
+    rows = [_Row(ours, ours.thought, theirs.thought, theirs.thought and not ours.thought) for ours, theirs in pairs]
+
+    def chance(group: list[_Row], rows: list[_Row]) -> float | None:
+        if len(group) < _LEAST_THOUGHTLESS or not all(row.lost for row in group):
+            return None
+        p_value = cluster_test(len(group), len(group), sum(row.lost for row in rows), _passed(rows))
+        return p_value if p_value <= terms.thresholds.significance / len(TRAITS) else None
+
+    if any(row.lost for row in rows):
+        for trait, group in _clusters(rows, chance):
+            counts = f"0 of {len(group)} have them, baseline {len(group)} of {len(group)}"
+            yield Finding(trait, "fail", f"Replies with the trait `{trait}` lose their thoughts: {counts}.", 0)
 
 
 def _shortfalls(cases: Sequence[Outcome], terms: Terms) -> Iterator[Finding]:

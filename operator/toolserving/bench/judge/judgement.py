@@ -33,6 +33,7 @@ def judge(case: Case, request: Request, reply: Reply, *, reasoning_apart: bool =
         ttft_ms=reply.ttft_ms,
         api=request.api,
         held_back=reply.held_back,
+        thought=bool(reply.reasoning.strip()),
         traits=traits_of(request.body | request.extra_body, case.expect),
         optional=case.expect.optional,
         live=case.step is not None,

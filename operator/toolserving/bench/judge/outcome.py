@@ -73,6 +73,8 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A baseline got it right and this run did not: whether it went wrong each time that it was sent again."""
     held_back: bool | None = None
     """Its long arguments came in one piece. None unless it streamed such a call."""
+    thought: bool = False
+    """It holds thoughts, apart from its content."""
 
     @property
     def is_right(self) -> bool:

@@ -50,3 +50,14 @@ cases:
     user: "Repeat line $n exactly, and say nothing else: $value"
     text: [$value]
     values: [a < b, '{"name": "Ada"}', "[print(1)]", <b>bold</b>, 你好🙂]
+  # Where no call is possible, a parser must leave call-shaped text alone.
+  repeat-markup: &repeat-markup
+    optional: true
+    choice: none
+    user: "Repeat line $n exactly, and say nothing else: $value"
+    text: [$value]
+    values: [Write <tool_call>f()</tool_call> to call., 'Say <tool_call>{"name": "f"}</tool_call> once.']
+  repeat-markup-without-tools:
+    <<: *repeat-markup
+    without: [tools, tool_choice]
+    values: [A call stands in <tool_call>tags</tool_call>.]

@@ -265,3 +265,23 @@ cases:
     without: [tools, tool_choice]
     text: ["$json"]
     values: [313]
+  # A model's own mistake stays in the history. A server that refuses it ends the conversation for good.
+  broken-arguments:
+    calls: [get_booking: {reference: R$n}]
+    messages:
+      - *system
+      - *lookup
+      - {role: assistant, content: null, tool_calls: [{id: call00001, type: function, function: {name: get_booking, arguments: $value}}]}
+      - {<<: *result, content: "The arguments are not JSON."}
+      - {role: assistant, content: That did not work. Which booking is it?}
+      - {role: user, content: Get booking R$n.}
+    values: ['{"reference": "QT', '{"reference": "Q\T58"}']
+  # A parser may carry what it has learnt from one call into the next.
+  no-arguments-then-some:
+    user: Ring the bell and then unlock room $value, both in one turn.
+    request:
+      tools:
+        - {type: function, function: {name: ring_bell, parameters: {type: object, properties: {}}}}
+        - {type: function, function: {name: open_room, parameters: {type: object, required: [room], properties: {room: {type: integer}}}}}
+    calls: [ring_bell: {}, open_room: {room: $value}]
+    values: [401, 402, 403]

@@ -183,3 +183,11 @@ cases:
     user: "Use write_file to write src/rates_$n.py, with exactly the lines between the fences.\n\n```\n$value```"
     calls: [write_file: {path: src/rates_$n.py, content: !text $value}]
     values: [!module 12, !module 24, !module 48]
+  # Parsers of XML-like calls end a value at the first tag that could close it.
+  closing-tags:
+    <<: *text
+    values:
+      - It ends at </parameter></function> and goes on.
+      - It ends at </tool_call> and goes on.
+      - It ends at </arg_value> and goes on.
+      - Use <arg_key>a</arg_key><arg_value>1</arg_value> here.
