@@ -23,7 +23,6 @@ from toolserving.bench.cases.apis import spread
 from toolserving.bench.cases.case import Case
 from toolserving.bench.cases.probes import argument_probes
 from toolserving.bench.cases.suite import open_suite
-from toolserving.bench.cases.traits import traits_of
 from toolserving.bench.checks.apis import check_api, terms_on
 from toolserving.bench.checks.baseline import Baseline
 from toolserving.bench.checks.early_stop import EarlyStop
@@ -34,6 +33,7 @@ from toolserving.bench.checks.terms import Terms
 from toolserving.bench.checks.timings import Conditions, Timings
 from toolserving.bench.checks.traits import is_lost
 from toolserving.bench.checks.verdict import assess, with_checks
+from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.run import timing
 from toolserving.bench.run.confirming import TIMES_AGAIN, Resends
@@ -43,7 +43,7 @@ from toolserving.bench.text import percent
 from toolserving.bench.wire.request import Request
 from toolserving.judge.apis import Api
 from toolserving.judge.faults import Fault
-from toolserving.judge.reply import Call, Function, Reply, Usage
+from toolserving.judge.reply import Call, Function, Reply, Usage, unanswered
 
 CONCURRENCY = 16
 PROBES = len(argument_probes())
@@ -98,7 +98,7 @@ SCENARIOS: list[tuple[str, Model, Model, tuple[float, float]]] = [
 
 @functools.cache
 def episodes() -> list[Episode]:
-    """The outcomes of a perfect model, each named after its question."""
+    """What is known of each case before its answer comes, as a perfect model would meet it."""
     with open_suite("builtin:default") as written, spread(written, ["chat"], sample_others=True) as suite:
         return [list(_perfect([suite[place] for place in line])) for line in suite.episodes()]
 
@@ -106,10 +106,8 @@ def episodes() -> list[Episode]:
 def _perfect(steps: Sequence[Case]) -> Iterator[Outcome]:
     request = Request(steps[0].body)
     for at, case in enumerate(steps):
-        # A value that is sent streamed and not is one question: a model errs on both, or on neither.
-        question = re.sub(r"-(\d+)(?=/|$)", lambda number: f"-{(int(number[1]) + 1) // 2}", case.id or "")
-        traits, optional = traits_of(request.body, case.expect), case.expect.optional
-        yield Outcome(case.key, name=question, wanted=case.wants_call, api=case.api, traits=traits, optional=optional)
+        known = judge(case, request, unanswered(""))
+        yield msgspec.structs.replace(known, api=case.api, answered=True, failed=False, example=None)
         if at + 1 < len(steps) and (right := right_answer(request.body)):
             calls = [Call("id", function=Function(name, json.dumps(arguments))) for name, arguments in right.calls]
             request = next_request(case, request, Reply({}, right.text, calls=calls), steps[at + 1])
@@ -123,7 +121,7 @@ def answer(model: Model, case: Outcome, difficulty: Difficulty, rng: random.Rand
         called, fault = False, Fault("truncated", "")
     elif model.broken in case.traits:
         fault = Fault("wrong_arguments", "")
-    elif (draw := rng.random() if rng.random() < model.noise else difficulty[case.name]) < wrong:
+    elif (draw := rng.random() if rng.random() < model.noise else difficulty[case.question]) < wrong:
         # Half of the mistakes on a wanted call are to make none.
         called = not wanted or int(draw * 1000) % 2 == 0
         fault = Fault("unwanted_call" if not wanted else "wrong_arguments" if called else "missed_call", "")
@@ -243,7 +241,7 @@ def rejections(production: Model, candidate: Model, trials: int, seed: int = 1) 
     rejected = []
     for trial in range(trials):
         if trial % 5 == 0:
-            difficulty = {case.name: rng.random() for episode in episodes() for case in episode}
+            difficulty = {case.question: rng.random() for episode in episodes() for case in episode}
             terms = Terms(baseline=passing("the baseline"), first_baseline=passing("the first passing run"))
             on_chat = terms_on("chat", terms)
         check, calls = gate(Server(candidate, difficulty, rng), terms, on_chat)

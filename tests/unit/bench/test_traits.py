@@ -23,11 +23,11 @@ RIGHT, WRONG, REFUSED = (
 LOST = replace(WRONG, confirmed=True)
 
 
-def run(*group, trait="edge_whitespace", size=13, elsewhere=(), **fields):
+def run(*group, trait="edge_whitespace", size=13, elsewhere=(), twins=1, **fields):
     """600 right answers, but for these: `group` among the cases with the trait, and `elsewhere` among the others."""
     inside = [replace(one, traits=(trait,), **fields) for one in [*group, *[RIGHT] * (size - len(group))]]
     outside = [*elsewhere, *[RIGHT] * (600 - size - len(elsewhere))]
-    return [replace(outcome, key=str(place)) for place, outcome in enumerate(inside + outside)]
+    return [replace(one, key=str(place), question=str(place // twins)) for place, one in enumerate(inside + outside)]
 
 
 def check(ours, theirs=None, **terms):
@@ -128,6 +128,8 @@ def test_a_trait_that_is_lost_fails_the_run_and_is_named_first():
         pytest.param(run(replace(REFUSED, confirmed=True)), run(), "fail", id="one confirmed refusal"),
         pytest.param(run(*[replace(WRONG, confirmed=False)] * 5), run(), "pass", id="right when sent again"),
         pytest.param(run(*[LOST] * 3, elsewhere=[LOST] * 40), run(), "pass", id="as many losses elsewhere"),
+        pytest.param(run(*[LOST] * 4, size=4, elsewhere=[LOST] * 8), run(), "fail", id="four questions"),
+        pytest.param(run(*[LOST] * 4, size=4, elsewhere=[LOST] * 8, twins=2), run(), "warn", id="two, asked twice"),
         pytest.param(run(*[LOST] * 3), run(*[RIGHT] * 10, *[WRONG] * 3), "pass", id="as many gains"),
         pytest.param(run(*[WRONG] * 13), run(*[WRONG] * 13), "warn", id="the baseline shares it"),
     ],

@@ -112,7 +112,11 @@ def _regressions(cases: Sequence[Outcome], terms: Terms, significance: float) ->
         if len(lost) < LEAST_LOST and not refused:
             return None
         passed = _passed(group)
-        p_value = cluster_test(len(lost), passed, sum(row.lost for row in rows), _passed(rows))
+        # A question that is asked twice, streamed and not, is one piece of evidence.
+        asked, missed = _questions(row for row in group if row.was_right), _questions(lost)
+        elsewhere = _questions(row for row in rows if row.lost) - asked
+        everywhere = _questions(row for row in rows if row.was_right)
+        p_value = cluster_test(len(missed), len(asked), len(missed) + len(elsewhere), len(everywhere))
         if refused or p_value > bar:
             return p_value if refused else None
         # What the run gained on the baseline shows how much these cases vary by themselves.
@@ -190,6 +194,10 @@ def _shortfalls(cases: Sequence[Outcome], terms: Terms) -> Iterator[Finding]:
 def _baseline_misses(group: list[_Row], floor: float) -> bool:
     known = [row.was_right for row in group if row.was_right is not None]
     return sum(known) < floor * len(known)
+
+
+def _questions(rows: Iterable[_Row]) -> set[str]:
+    return {row.ours.question or row.ours.key for row in rows}
 
 
 def _passed(rows: list[_Row]) -> int:

@@ -4,7 +4,7 @@ import sys
 
 import msgspec
 
-from toolserving.bench.cases.case import Case
+from toolserving.bench.cases.case import Case, fingerprint
 from toolserving.bench.cases.labels import match_calls, match_text
 from toolserving.bench.cases.schemas import violations
 from toolserving.bench.cases.traits import traits_of
@@ -35,6 +35,7 @@ def judge(case: Case, request: Request, reply: Reply, *, reasoning_apart: bool =
         held_back=reply.held_back,
         thought=bool(reply.reasoning.strip()),
         traits=traits_of(request.body | request.extra_body, case.expect),
+        question=fingerprint([request.body["messages"][-1].get("content"), case.label_key], 8),
         optional=case.expect.optional,
         live=case.step is not None,
     )

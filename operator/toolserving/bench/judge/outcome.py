@@ -65,6 +65,8 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     thought_aloud: bool | None = None
     """Its content holds thoughts, with their tags. None in the first release's reports."""
     traits: tuple[str, ...] = ()
+    question: str = ""
+    """A hash of its last message and its label. A model tends to err on all cases that share it, or on none."""
     optional: bool = False
     """A healthy server may fail this case, so it counts toward no floor."""
     live: bool = False

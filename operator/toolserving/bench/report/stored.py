@@ -50,7 +50,7 @@ def _bare(outcome: Outcome) -> Outcome:
     kinds = tuple(dict.fromkeys(Fault(fault.kind, "", minor=fault.minor) for fault in outcome.faults))
     usage = Usage(outcome.usage.prompt, outcome.usage.completion)
     name = outcome.name if kinds else ""
-    bare = replace(outcome, name=name, faults=kinds, usage=usage, traits=())
+    bare = replace(outcome, name=name, faults=kinds, usage=usage, traits=(), question="")
     return replace(bare, duration_ms=None, ttft_ms=None, example=None)
 
 

@@ -65,8 +65,10 @@ def _variants(cases: dict[str, dict[str, Any]]) -> Iterator[tuple[str, dict[str,
     for key, case in cases.items():
         if "values" not in case:
             yield key, case
-        for at, (value, streamed) in enumerate(itertools.product(case.get("values", ()), (True, False)), 1):
-            yield f"{key}-{at}", _filled(case | {"values": (), "stream": streamed}, value, next(numbers))
+        for at, value in enumerate(case.get("values", ())):
+            filled = _filled(case | {"values": ()}, value, next(numbers))
+            yield f"{key}-{2 * at + 1}", filled | {"stream": True}
+            yield f"{key}-{2 * at + 2}", filled | {"stream": False}
 
 
 def _filled(written: Any, value: Any, number: int) -> Any:
