@@ -25,7 +25,7 @@ class Resends:
 
     def allow(self, lost: Outcome, suite_size: int) -> bool:
         tokens = self.tokens + TIMES_AGAIN * (lost.usage.prompt or 0) * lost.builtin
-        if self.cases >= max(_LEAST_CASES, suite_size // 8) or tokens > _MOST_BUILTIN_TOKENS:
+        if self.cases >= max(_LEAST_CASES, suite_size // 10) or tokens > _MOST_BUILTIN_TOKENS:
             return False
         self.cases, self.tokens = self.cases + 1, tokens
         return True
