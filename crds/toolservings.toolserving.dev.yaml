@@ -625,6 +625,53 @@ spec:
                     - automatic
                     - manual
                     type: string
+                  shadow:
+                    properties:
+                      requests:
+                        default: 300
+                        description: How many copies the two revisions are compared on.
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                      timeout:
+                        default: 30m
+                        description: How long to wait for them. The rollout then goes on, with a warning.
+                        maxLength: 24
+                        pattern: ^([0-9]{1,5}[smhd]){1,4}$
+                        type: string
+                    type: object
+                    description: After its gate, the candidate answers copies of real requests, and is rejected if it does
+                      worse on them.
+                  canary:
+                    properties:
+                      steps:
+                        default:
+                        - 10
+                        - 50
+                        description: The candidate's shares of the traffic, as percentages. They are taken from the smallest
+                          to the largest.
+                        items:
+                          maximum: 99
+                          minimum: 1
+                          type: integer
+                        maxItems: 16
+                        minItems: 1
+                        type: array
+                      calls:
+                        default: 300
+                        description: How many replies with a tool call the candidate must serve at each step.
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                      timeout:
+                        default: 1h
+                        description: How long one step may take. The rollout then goes on, with a warning.
+                        maxLength: 24
+                        pattern: ^([0-9]{1,5}[smhd]){1,4}$
+                        type: string
+                    type: object
+                    description: Before its promotion, the candidate serves a growing share of the users, and is rejected
+                      if it does worse.
                 type: object
                 x-kubernetes-validations:
                 - message: 'maxSurge and maxUnavailable cannot both be 0: a candidate would have nowhere to run'
@@ -698,11 +745,65 @@ spec:
                 type: object
                 description: Also keeps a Gateway API InferencePool, named as the resource, that selects the same pods as
                   the Service.
+              route:
+                properties:
+                  parentRefs:
+                    description: The Gateways that serve the route.
+                    items:
+                      properties:
+                        name:
+                          description: The Gateway's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                        namespace:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                          description: 'Its namespace. Default: the resource''s.'
+                        sectionName:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                          description: 'One of its listeners, by name. Default: all.'
+                        port:
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                          description: 'Its listeners on this port. Default: all.'
+                        group:
+                          maxLength: 253
+                          type: string
+                          description: The API group of a parent that is not a Gateway.
+                        kind:
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                          description: The kind of a parent that is not a Gateway.
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                  hostnames:
+                    description: 'The host names that it answers to. Default: those of the Gateway''s listeners.'
+                    items:
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                required:
+                - parentRefs
+                type: object
+                description: Also keeps a Gateway API HTTPRoute for `/v1`, named as the resource. It gives a canary its exact
+                  share.
               networkPolicy:
                 properties:
                   enabled:
                     default: false
-                    description: Lets nothing but the gate reach a candidate.
+                    description: Lets nothing but the resource's own pods and the operator reach a candidate.
                     type: boolean
                 type: object
                 default: {}
@@ -829,6 +930,8 @@ spec:
                 - Rejected
                 - RolledBack
                 - Stalled
+                - Shadowing
+                - Canary
                 type: string
                 description: The state of the rollout, in one word.
               conditions:
@@ -1437,6 +1540,60 @@ spec:
                     - since
                     type: object
                     description: Its engine runs, and is not ready yet.
+                  shadow:
+                    properties:
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      countedFrom:
+                        type: integer
+                        description: The copies or calls that its pods had answered before. A canary's step has none until
+                          its replicas are ready.
+                      outcome:
+                        enum:
+                        - passed
+                        - failed
+                        - inconclusive
+                        - skipped
+                        type: string
+                        description: How it ended. Unset while it goes on.
+                      message:
+                        type: string
+                        description: The outcome, for people.
+                    required:
+                    - since
+                    type: object
+                    description: Its trial on copies of real requests.
+                  canary:
+                    properties:
+                      since:
+                        description: When the latest step began.
+                        format: date-time
+                        type: string
+                      countedFrom:
+                        type: integer
+                        description: The copies or calls that its pods had answered before. A canary's step has none until
+                          its replicas are ready.
+                      outcome:
+                        enum:
+                        - passed
+                        - failed
+                        - inconclusive
+                        - skipped
+                        type: string
+                        description: How it ended. Unset while it goes on.
+                      message:
+                        type: string
+                        description: The outcome, for people.
+                      percent:
+                        description: The share that this step asks for. `status.sharing` has the real one.
+                        type: integer
+                    required:
+                    - since
+                    - percent
+                    type: object
+                    description: Its trial on a share of the users.
                   hold:
                     properties:
                       outcome:
@@ -2058,6 +2215,60 @@ spec:
                     - since
                     type: object
                     description: Its engine runs, and is not ready yet.
+                  shadow:
+                    properties:
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      countedFrom:
+                        type: integer
+                        description: The copies or calls that its pods had answered before. A canary's step has none until
+                          its replicas are ready.
+                      outcome:
+                        enum:
+                        - passed
+                        - failed
+                        - inconclusive
+                        - skipped
+                        type: string
+                        description: How it ended. Unset while it goes on.
+                      message:
+                        type: string
+                        description: The outcome, for people.
+                    required:
+                    - since
+                    type: object
+                    description: Its trial on copies of real requests.
+                  canary:
+                    properties:
+                      since:
+                        description: When the latest step began.
+                        format: date-time
+                        type: string
+                      countedFrom:
+                        type: integer
+                        description: The copies or calls that its pods had answered before. A canary's step has none until
+                          its replicas are ready.
+                      outcome:
+                        enum:
+                        - passed
+                        - failed
+                        - inconclusive
+                        - skipped
+                        type: string
+                        description: How it ended. Unset while it goes on.
+                      message:
+                        type: string
+                        description: The outcome, for people.
+                      percent:
+                        description: The share that this step asks for. `status.sharing` has the real one.
+                        type: integer
+                    required:
+                    - since
+                    - percent
+                    type: object
+                    description: Its trial on a share of the users.
                   hold:
                     properties:
                       outcome:
@@ -2684,6 +2895,60 @@ spec:
                       - since
                       type: object
                       description: Its engine runs, and is not ready yet.
+                    shadow:
+                      properties:
+                        since:
+                          description: When it began.
+                          format: date-time
+                          type: string
+                        countedFrom:
+                          type: integer
+                          description: The copies or calls that its pods had answered before. A canary's step has none until
+                            its replicas are ready.
+                        outcome:
+                          enum:
+                          - passed
+                          - failed
+                          - inconclusive
+                          - skipped
+                          type: string
+                          description: How it ended. Unset while it goes on.
+                        message:
+                          type: string
+                          description: The outcome, for people.
+                      required:
+                      - since
+                      type: object
+                      description: Its trial on copies of real requests.
+                    canary:
+                      properties:
+                        since:
+                          description: When the latest step began.
+                          format: date-time
+                          type: string
+                        countedFrom:
+                          type: integer
+                          description: The copies or calls that its pods had answered before. A canary's step has none until
+                            its replicas are ready.
+                        outcome:
+                          enum:
+                          - passed
+                          - failed
+                          - inconclusive
+                          - skipped
+                          type: string
+                          description: How it ended. Unset while it goes on.
+                        message:
+                          type: string
+                          description: The outcome, for people.
+                        percent:
+                          description: The share that this step asks for. `status.sharing` has the real one.
+                          type: integer
+                      required:
+                      - since
+                      - percent
+                      type: object
+                      description: Its trial on a share of the users.
                     hold:
                       properties:
                         outcome:
@@ -3311,6 +3576,60 @@ spec:
                       - since
                       type: object
                       description: Its engine runs, and is not ready yet.
+                    shadow:
+                      properties:
+                        since:
+                          description: When it began.
+                          format: date-time
+                          type: string
+                        countedFrom:
+                          type: integer
+                          description: The copies or calls that its pods had answered before. A canary's step has none until
+                            its replicas are ready.
+                        outcome:
+                          enum:
+                          - passed
+                          - failed
+                          - inconclusive
+                          - skipped
+                          type: string
+                          description: How it ended. Unset while it goes on.
+                        message:
+                          type: string
+                          description: The outcome, for people.
+                      required:
+                      - since
+                      type: object
+                      description: Its trial on copies of real requests.
+                    canary:
+                      properties:
+                        since:
+                          description: When the latest step began.
+                          format: date-time
+                          type: string
+                        countedFrom:
+                          type: integer
+                          description: The copies or calls that its pods had answered before. A canary's step has none until
+                            its replicas are ready.
+                        outcome:
+                          enum:
+                          - passed
+                          - failed
+                          - inconclusive
+                          - skipped
+                          type: string
+                          description: How it ended. Unset while it goes on.
+                        message:
+                          type: string
+                          description: The outcome, for people.
+                        percent:
+                          description: The share that this step asks for. `status.sharing` has the real one.
+                          type: integer
+                      required:
+                      - since
+                      - percent
+                      type: object
+                      description: Its trial on a share of the users.
                     hold:
                       properties:
                         outcome:
@@ -3390,6 +3709,20 @@ spec:
                 items:
                   type: string
                 type: array
+              sharing:
+                properties:
+                  revision:
+                    description: The canary.
+                    type: string
+                  percent:
+                    type: integer
+                    description: 'Its real share: its weight on the route, or else its part of the ready replicas behind the
+                      Service.'
+                required:
+                - revision
+                type: object
+                description: The canary that has some of the traffic. If it is among `outgoing`, that traffic is being taken
+                  back.
               warm:
                 properties:
                   revision:
@@ -3599,6 +3932,10 @@ spec:
                       - VerificationFailed
                       - Requested
                       - Recovered
+                      - ShadowStarted
+                      - ShadowEnded
+                      - CanaryStep
+                      - CanaryEnded
                       type: string
                     message:
                       description: What happened, for people.

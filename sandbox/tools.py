@@ -25,6 +25,7 @@ PACKAGES = {
     ("actionlint", "1.7.12"): ["actionlint"],
     ("crane", "0.21.6"): ["crane"],
     ("coredns", "1.8.4"): ["coredns"],
+    ("traefik", "3.7.1"): ["traefik"],
     # Only ever copied into the emulated machine of `make test-node`.
     ("kubernetes-node", KUBERNETES_VERSION): ["kubelet", "kube-proxy"],
 }

@@ -72,6 +72,17 @@ rules:
   - update
   - delete
 - apiGroups:
+  - gateway.networking.k8s.io
+  resources:
+  - httproutes
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - delete
+- apiGroups:
   - inference.networking.k8s.io
   resources:
   - inferencepools
@@ -124,6 +135,7 @@ rules:
   - list
   - watch
   - create
+  - update
   - delete
 - apiGroups:
   - ''

@@ -35,11 +35,14 @@ class Pod(PodContext):
         self._outcome: Json = {}
         self._conditions: dict[str, Json] = {}
         self._deleted = asyncio.Event()
+        self._edited = asyncio.Event()
         self._runs: dict[str, asyncio.Task[None]] = {}
         self._tasks = Tasks()
         self.update(pod)
 
     def update(self, pod: Json, gone: bool = False) -> None:
+        if any(pod["metadata"].get(part) != self.object["metadata"].get(part) for part in ("labels", "annotations")):
+            self._edited.set()
         grace, self.object = self.grace, pod
         if self.stopping and self.grace < grace:
             for container in self.containers.values():
@@ -88,6 +91,7 @@ class Pod(PodContext):
     async def _run_containers(self) -> None:
         for volume in self.spec.get("volumes", []):
             await self._mount(volume)
+        self._tasks.start(self._refresh_downward_api())
         for container in self._init:
             run = self._start(container)
             if container in self._sidecars:
@@ -113,6 +117,13 @@ class Pod(PodContext):
             except ConfigError as error:
                 await self.warn("FailedMount", f'MountVolume.SetUp failed for volume "{name}" : {error}')
                 await asyncio.sleep(RETRY)
+
+    async def _refresh_downward_api(self) -> None:
+        while await self._edited.wait():
+            self._edited.clear()
+            for volume in self.spec.get("volumes", []):
+                if "downwardAPI" in volume:
+                    await volumes.set_up(self.machine, self.object, self.address, volume, self.volumes[volume["name"]])
 
     async def _stop_containers(self, containers: list[Container], grace: float) -> None:
         if running := [container for container in containers if container.running]:

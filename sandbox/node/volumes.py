@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from sandbox.node.api import ApiError, path_of
-from sandbox.node.environment import ConfigError, field, read_data
+from sandbox.node.environment import ConfigError, View, field, read_data
 from sandbox.node.machine import Machine, Tasks
 from sandbox.objects import Json
 
@@ -30,7 +30,9 @@ async def _files(machine: Machine, pod: Json, address: str, source: Json) -> dic
         return {}
     if "downwardAPI" in source:
         items = [item for item in source["downwardAPI"].get("items", []) if "fieldRef" in item]
-        return {item["path"]: field(pod, address, item["fieldRef"]["fieldPath"]).encode() for item in items}
+        view = View(machine, pod["metadata"]["namespace"], address, {str(machine.directory): machine.directory})
+        texts = {item["path"]: field(pod, address, item["fieldRef"]["fieldPath"]) for item in items}
+        return {path: (await view.localise(text)).encode() for path, text in texts.items()}
     if "serviceAccountToken" in source:
         wanted = source["serviceAccountToken"]
         return {wanted["path"]: await _token(machine, pod, wanted)}
@@ -66,7 +68,9 @@ def _write(directory: Path, files: dict[str, bytes]) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        (directory / name).write_bytes(content)
+        # As with a kubelet, a reader never sees half of a file that is being refreshed.
+        (directory / "..new").write_bytes(content)
+        (directory / "..new").replace(directory / name)
 
 
 def _claim_directory(machine: Machine, namespace: str, name: str) -> Path:

@@ -26,6 +26,7 @@ rules:
     "networking.k8s.io" "networkpolicies"
     "leaderworkerset.x-k8s.io" "leaderworkersets"
     "inference.networking.k8s.io" "inferencepools"
+    "gateway.networking.k8s.io" "httproutes"
   }}
   {{- range $group, $resources := $children }}
   - apiGroups: [{{ $group | quote }}]
@@ -33,9 +34,10 @@ rules:
     verbs: [get, list, watch, create, update, delete]
   {{- end }}
   # It creates pods only by dry run, to learn why one is refused. It deletes one that fails the gate by itself.
+  # It updates one only to write or withdraw the annotation that orders copies for a shadow.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, update, delete]
   # One at a time and by name, never as a list.
   - apiGroups: [""]
     resources: [pods/log, secrets, serviceaccounts, persistentvolumeclaims]

@@ -18,7 +18,7 @@ ADOPT: Final = f"{GROUP}/adopt"
 
 Role = Literal[
     "engine", "worker", "traffic", "preview", "policy", "revision", "config", "report", "ledger", "gate", "fetch",
-    "live",
+    "live", "route",
 ]  # fmt: skip
 KEPT_UP: Final = ("ledger", "live")
 """The roles of the ConfigMaps that are rewritten as things go on. Serving does not depend on those writes."""

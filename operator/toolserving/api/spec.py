@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from toolserving.api.base import Duration, Json, Rule, SpecModel
 from toolserving.api.gate import GateSpec
-from toolserving.api.references import ClaimRef, DnsLabel, KeyRef, Port
+from toolserving.api.references import ClaimRef, DnsLabel, KeyRef, ObjectName, Port
 
 StrictLevel = Literal["parameter", "function", "auto"]
 Adaptation = Literal["inlineRefs", "markStrict", "flattenNamespaces", "freeText", "requiredFirst"]
@@ -18,6 +18,7 @@ Count = Annotated[int, Field(ge=0, le=10_000)]
 Factor = Annotated[int, Field(ge=1, le=1024)]
 
 EXACT_VERSION = r"^[0-9]+[.][0-9]+[.][0-9]+([.][0-9]+|rc[0-9]+|[.]post[0-9]+)?$"
+HOSTNAME = r"^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 REPOSITORY = r"^([A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*$"
 
 
@@ -126,6 +127,22 @@ class ToolCallingSpec(SpecModel):
     all off. Default: those that the parser and the version need."""
 
 
+class ShadowSpec(SpecModel):
+    requests: Annotated[int, Field(ge=1, le=1_000_000)] = 300
+    """How many copies the two revisions are compared on."""
+    timeout: Duration = Duration("30m")
+    """How long to wait for them. The rollout then goes on, with a warning."""
+
+
+class CanarySpec(SpecModel):
+    steps: Annotated[list[Annotated[int, Field(ge=1, le=99)]], Field(min_length=1, max_length=16)] = [10, 50]
+    """The candidate's shares of the traffic, as percentages. They are taken from the smallest to the largest."""
+    calls: Annotated[int, Field(ge=1, le=1_000_000)] = 300
+    """How many replies with a tool call the candidate must serve at each step."""
+    timeout: Duration = Duration("1h")
+    """How long one step may take. The rollout then goes on, with a warning."""
+
+
 class RolloutSpec(SpecModel):
     max_surge: Count = 1
     """How many replicas may exist above `replicas`, warm and terminating ones included."""
@@ -141,6 +158,10 @@ class RolloutSpec(SpecModel):
     """For this long after a promotion, a revision that keeps crashing is rolled back."""
     approval: Literal["automatic", "manual"] = "automatic"
     """With `manual`, a candidate that passed waits for `kubectl toolserving promote`."""
+    shadow: ShadowSpec | None = None
+    """After its gate, the candidate answers copies of real requests, and is rejected if it does worse on them."""
+    canary: CanarySpec | None = None
+    """Before its promotion, the candidate serves a growing share of the users, and is rejected if it does worse."""
 
     rules = (
         Rule(
@@ -181,9 +202,31 @@ class InferencePoolSpec(SpecModel):
     """The endpoint picker that you run for this pool."""
 
 
+class ParentRef(SpecModel):
+    name: ObjectName
+    """The Gateway's name."""
+    namespace: Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=63)] | None = None
+    """Its namespace. Default: the resource's."""
+    section_name: ObjectName | None = None
+    """One of its listeners, by name. Default: all."""
+    port: Port | None = None
+    """Its listeners on this port. Default: all."""
+    group: Annotated[str, Field(max_length=253)] | None = None
+    """The API group of a parent that is not a Gateway."""
+    kind: Annotated[str, Field(min_length=1, max_length=63)] | None = None
+    """The kind of a parent that is not a Gateway."""
+
+
+class RouteSpec(SpecModel):
+    parent_refs: Annotated[list[ParentRef], Field(min_length=1, max_length=32)]
+    """The Gateways that serve the route."""
+    hostnames: Annotated[list[Annotated[str, Field(pattern=HOSTNAME, max_length=253)]], Field(max_length=16)] = []
+    """The host names that it answers to. Default: those of the Gateway's listeners."""
+
+
 class NetworkPolicySpec(SpecModel):
     enabled: bool = False
-    """Lets nothing but the gate reach a candidate."""
+    """Lets nothing but the resource's own pods and the operator reach a candidate."""
 
 
 class LiveSpec(SpecModel):
@@ -238,6 +281,8 @@ class Spec(SpecModel):
     """The Service that clients use."""
     inference_pool: InferencePoolSpec | None = None
     """Also keeps a Gateway API InferencePool, named as the resource, that selects the same pods as the Service."""
+    route: RouteSpec | None = None
+    """Also keeps a Gateway API HTTPRoute for `/v1`, named as the resource. It gives a canary its exact share."""
     network_policy: NetworkPolicySpec = NetworkPolicySpec()
     """A NetworkPolicy for candidates."""
     live: LiveSpec = LiveSpec()

@@ -13,11 +13,13 @@ Purpose = Literal["gate", "reverify", "periodic"]
 Event = Literal[
     "Started", "Superseded", "Passed", "Rejected", "Inconclusive", "Aborted", "Promoted", "Forced", "RolledBack",
     "Verified", "VerificationFailed", "Requested", "Recovered",
+    "ShadowStarted", "ShadowEnded", "CanaryStep", "CanaryEnded",
 ]  # fmt: skip
 Phase = Literal[
     "Pending", "Fetching", "Starting", "Gating", "AwaitingApproval", "Shifting", "Verifying", "Scaling", "Ready",
-    "Rejected", "RolledBack", "Stalled",
+    "Rejected", "RolledBack", "Stalled", "Shadowing", "Canary",
 ]  # fmt: skip
+Finding = Literal["passed", "failed", "inconclusive", "skipped"]
 
 
 def _closed(schema: Json) -> None:
@@ -150,6 +152,31 @@ class Live(StatusModel):
     """When the counting began."""
 
 
+class Exposure(StatusModel):
+    since: datetime
+    """When it began."""
+    counted_from: int | None = None
+    """The copies or calls that its pods had answered before. A canary's step has none until its replicas are ready."""
+    outcome: SkipValidation[Finding] | None = None
+    """How it ended. Unset while it goes on."""
+    message: str | None = None
+    """The outcome, for people."""
+
+
+class CanaryExposure(Exposure):
+    since: datetime
+    """When the latest step began."""
+    percent: int
+    """The share that this step asks for. `status.sharing` has the real one."""
+
+
+class Share(StatusModel):
+    revision: str
+    """The canary."""
+    percent: int | None = None
+    """Its real share: its weight on the route, or else its part of the ready replicas behind the Service."""
+
+
 class Hold(StatusModel):
     outcome: SkipValidation[Outcome]
     """How the revision's turn ended."""
@@ -208,6 +235,10 @@ class Revision(StatusModel):
     """The pods that are to be replaced."""
     loading: Loading | None = None
     """Its engine runs, and is not ready yet."""
+    shadow: Exposure | None = None
+    """Its trial on copies of real requests."""
+    canary: CanaryExposure | None = None
+    """Its trial on a share of the users."""
     hold: Hold | None = None
     """Why it is not tried again."""
     pinning: bool | None = None
@@ -372,6 +403,8 @@ class Status(StatusModel):
     """Revisions that are not tried again, newest first."""
     outgoing: list[str] = []
     """Revisions that share the traffic until the stable one has taken over."""
+    sharing: Share | None = None
+    """The canary that has some of the traffic. If it is among `outgoing`, that traffic is being taken back."""
     warm: Warm | None = None
     """The revision that is kept running without traffic."""
     waiting_since: datetime | None = None

@@ -98,6 +98,9 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
         yield from _run("Gate", revision.gate, now)
     if revision.verification:
         yield from _run("Last check", revision.verification, now)
+    for name, trial in (("Shadow", revision.shadow), ("Canary", revision.canary)):
+        if trial and trial.outcome:
+            yield name, f"{trial.outcome}. {trial.message}"
     if revision.inconclusive:
         yield from _run("Last run", revision.inconclusive, now)
     yield from (("Crash", f"{crash.replica} on {crash.node}: {crash.message}") for crash in revision.crashes or [])
@@ -160,7 +163,7 @@ def _next_steps(serving: Serving) -> Iterator[str]:
         yield "report"
     if candidate and status.stable and (waiting or candidate.hold):
         yield "diff"
-    if waiting:
+    if waiting or status.phase in ("Shadowing", "Canary"):
         yield from ("promote", "abort")
     elif candidate and candidate.hold:
         yield "retry"

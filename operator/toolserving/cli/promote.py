@@ -21,7 +21,10 @@ _LONGEST_REASON = 300
 @click.option("--force", is_flag=True, help="Give it traffic although it has not passed the gate. Needs --reason.")
 @click.option("--reason", help="Why the gate is overruled. It stays in the history for good.")
 def command(serving: Serving, revision: str | None, force: bool, reason: str | None) -> Ask | Pointless:
-    """Approve a candidate that passed and waits under `approval: manual`, or force one past the gate."""
+    """Approve a candidate that passed and waits under `approval: manual`, or force one past the gate.
+
+    In shadow, it ends the shadow and approves. At any step of a canary, it gives the candidate all the traffic.
+    """
     reason = plain(reason or "")
     if force and not reason:
         raise BadInput("--force needs --reason, which stays in the history for good.")

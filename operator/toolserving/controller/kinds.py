@@ -44,4 +44,5 @@ CHILDREN = (
     PODS,
     Source("LeaderWorkerSet", optional=True),
     Source("InferencePool", optional=True),
+    Source("HTTPRoute", optional=True),
 )

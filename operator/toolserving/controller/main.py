@@ -60,7 +60,8 @@ async def run(options: Options) -> None:
         ):
             if not await client.has_kind(names.KIND):
                 raise CannotStart("The ToolServing CRD is not installed. See `toolserving manifests`.")
-            site = Site(await _gate_image(client, options), options.allowed_registries, options.allowed_suite_urls)
+            image, namespace = await _gate_image(client, options), os.environ.get("POD_NAMESPACE")
+            site = Site(image, options.allowed_registries, options.allowed_suite_urls, namespace)
             await Operator(options, client, session, pods, site).run()
     except ApiError as error:
         raise CannotStart(str(error)) from None

@@ -61,6 +61,8 @@ def _mended(wanted: Json, live: Json) -> Json:
         return live | {"data": wanted["data"]} if label_of(wanted, names.ROLE) in names.KEPT_UP else live
     if wanted["kind"] in workload.KINDS:
         return _workload(wanted, live)
+    if wanted["kind"] == "HTTPRoute":
+        return _route(wanted, live)
     return _service(wanted, live) if wanted["kind"] == "Service" else _whole_spec(wanted, live)
 
 
@@ -126,6 +128,13 @@ def _annotated(body: Json, wanted: Json) -> Json:
         annotations[OUR_ANNOTATIONS] = ",".join(sorted(ours))
     metadata = {key: value for key, value in body["metadata"].items() if key != "annotations"}
     return body | {"metadata": metadata | ({"annotations": annotations} if annotations else {})}
+
+
+def _route(wanted: Json, live: Json) -> Json:
+    """A rule's time-outs and filters are the user's to add."""
+    rule = next(iter(live["spec"].get("rules", [])), {}) | wanted["spec"]["rules"][0]
+    others = {key: value for key, value in live["spec"].items() if key != "hostnames"}
+    return live | {"spec": others | wanted["spec"] | {"rules": [rule]}}
 
 
 def _whole_spec(wanted: Json, live: Json) -> Json:

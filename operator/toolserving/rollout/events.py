@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import dataclass_transform
 
 from toolserving.api.names import Verb
-from toolserving.api.status import GateRecord, Pin, PodTests, Purpose, Revision, Run, UpgradeStatus
+from toolserving.api.status import Finding, GateRecord, Pin, PodTests, Purpose, Revision, Run, UpgradeStatus
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.states import Candidate, Running, Stable
 
@@ -183,8 +183,39 @@ class NeedsGate(OfCandidate):
     pass
 
 
+class NeedsShadow(OfCandidate):
+    pairs: int
+    """Those that its pod has counted so far."""
+
+
+class ShadowEnded(OfCandidate):
+    outcome: Finding
+    why: str
+
+
+class NeedsCanary(OfCandidate):
+    percent: int
+
+
+class NextStep(OfCandidate):
+    percent: int
+    why: str = ""
+
+
+class CanaryEnded(OfCandidate):
+    outcome: Finding
+    why: str
+
+
+class CanaryLeft(Event):
+    """The revision that shares the traffic is no longer the canary, and was not promoted."""
+
+    stable: Stable
+    revision: str
+
+
 class Cleared(OfCandidate):
-    """It has passed and needs no approval, or a user has forced it."""
+    """It has passed all that the spec asks of it, or a user has forced it."""
 
 
 class KeepsCrashing(OfCandidate):

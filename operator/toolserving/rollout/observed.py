@@ -18,6 +18,8 @@ class Site:
     gate_image: str
     allowed_registries: Sequence[str] = ()
     allowed_suite_urls: Sequence[str] = ()
+    namespace: str | None = None
+    """The operator's own, if it runs in the cluster."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class Reason(Enum):
     MeasuringBaseline = "Gating", "working"
     Gating = "Gating", "working"
     AwaitingApproval = "AwaitingApproval", "working"
+    Shadowing = "Shadowing", "working"
+    Canary = "Canary", "working"
     AwaitingShift = "Shifting", "working"
     Shifting = "Shifting", "working"
     Scaling = "Scaling", "working"
@@ -71,6 +73,8 @@ class Reason(Enum):
     Unresponsive = "Stalled", "stalled"
     Aborted = "Stalled", "stalled"
     GateFailed = "Rejected", "stalled"
+    ShadowFailed = "Rejected", "stalled"
+    CanaryFailed = "Rejected", "stalled"
     RolledBackByUser = "RolledBack", "stalled"
     ShiftStuck = "RolledBack", "stalled"
 

@@ -36,6 +36,7 @@ def render(resource: ToolServing, config_maps: Mapping[str, Json], site: Site) -
         jobs.gate_job(resource, child_name(resource, "gate"), revision, engine_pod, site.gate_image, trial),
         network.service(resource, name),
         spec.inference_pool and network.inference_pool(resource, name),
+        spec.route and network.http_route(resource, {}),
         spec.network_policy.enabled and network.network_policy(resource, [name]),
         network.disruption_budget(resource, [name]),
     ]

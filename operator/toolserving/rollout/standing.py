@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from toolserving.api.status import FirstPass, GateRecord, Outcome, Revision, Tried, UpgradeStatus
+from toolserving.api.status import Exposure, FirstPass, GateRecord, Outcome, Revision, Tried, UpgradeStatus
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.gate import passes_with
 from toolserving.rollout.states import Rollout, Running, Stable
@@ -40,6 +40,11 @@ def attempts(running: Running, facts: Facts) -> int:
     """Inconclusive runs in a row, under the present gate."""
     misses = running.misses
     return misses.count if misses and facts.gate and misses.last.key == facts.gate.key else 0
+
+
+def exposures(revision: Revision) -> list[Exposure]:
+    """Its trials on real traffic."""
+    return [record for record in (revision.shadow, revision.canary) if record]
 
 
 def has_passed(revision: Revision) -> bool:

@@ -108,8 +108,16 @@ class Gating(OnTrial):
     """Its replica is ready, and has yet to pass the gate."""
 
 
+class Shadowing(OnTrial):
+    """It has passed, and answers copies of real requests."""
+
+
 class AwaitingApproval(OnTrial):
     """It has passed, and waits for a user."""
+
+
+class Canary(OnTrial):
+    """It has passed, and serves some of the users."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +153,20 @@ class Shifting(Serves):
     """The stable revision is taking over from others."""
 
     outgoing: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sharing(Serves):
+    """The candidate has some of the traffic."""
+
+    canary: str
+
+
+@dataclass(frozen=True)
+class Withdrawing(Serves):
+    """The stable revision is taking the traffic back from a canary."""
+
+    canary: str
 
 
 @dataclass(frozen=True)
@@ -195,7 +217,14 @@ class Rollout:
 
     @property
     def outgoing(self) -> tuple[str, ...]:
+        if isinstance(self.serving, Withdrawing):
+            return (self.serving.canary,)
         return self.serving.outgoing if isinstance(self.serving, Shifting) else ()
+
+    @property
+    def canary(self) -> str | None:
+        """The revision that has traffic and was not promoted."""
+        return self.serving.canary if isinstance(self.serving, Sharing | Withdrawing) else None
 
     @property
     def warm(self) -> Warm | None:
@@ -204,7 +233,7 @@ class Rollout:
     @property
     def in_service(self) -> tuple[str, ...]:
         """The revisions that may have traffic, the stable one first."""
-        return (self.stable.name, *self.outgoing) if self.stable else ()
+        return (self.stable.name, *([self.canary] if self.canary else self.outgoing)) if self.stable else ()
 
     def having(self, changed: Running) -> "Rollout":
         """The same states, with news of the candidate or of the stable revision."""

@@ -6,9 +6,10 @@ from pydantic import ValidationError
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.api.status import Crash, Revision, Status
+from toolserving.api.status import Crash, Revision, Share, Status
 from toolserving.rollout.states import (
     AwaitingApproval,
+    Canary,
     Candidate,
     Empty,
     Fetching,
@@ -23,11 +24,14 @@ from toolserving.rollout.states import (
     Running,
     Serving,
     Settled,
+    Shadowing,
+    Sharing,
     Shifting,
     Shortage,
     Stable,
     Starting,
     Trial,
+    Withdrawing,
 )
 
 _OF_A_STATE = (
@@ -68,6 +72,7 @@ def dump(state: Rollout, onto: Status) -> Status:
         candidate=flat(state.candidate) if state.candidate else state.held,
         stable=state.stable and flat(state.stable),
         outgoing=list(state.outgoing),
+        sharing=Share(revision=state.canary) if state.canary else None,
         warm=state.warm,
         recovering_since=state.serving.since if isinstance(state.serving, Recovering) else None,
         run=state.run,
@@ -128,8 +133,10 @@ def _trial(status: Status) -> Trial:
     stored = status.candidate
     if stored is None or stored.hold:
         return Held(stored.but(live=None)) if stored else Idle()
+    if status.sharing and status.sharing.revision == stored.revision and not status.outgoing:
+        return Canary(as_candidate(stored))
     # A phase that names no state hides it, as `Stalled` does. From `Starting`, the events at hand lead back to it.
-    named = {state.__name__: state for state in (Fetching, Gating, AwaitingApproval)}
+    named = {state.__name__: state for state in (Fetching, Gating, Shadowing, AwaitingApproval)}
     state: type[OnTrial] = named.get(status.phase or "", Starting)
     return state(as_candidate(stored))
 
@@ -138,6 +145,8 @@ def _serving(status: Status) -> Serving:
     if not (stored := status.stable):
         return Recovering(status.recovering_since) if status.recovering_since else Empty()
     stable = Stable(*_running(stored), bool(stored.restored), stored.pod_tests, tuple(stored.sick or ()))
+    if status.sharing:
+        return (Withdrawing if status.outgoing else Sharing)(stable, status.sharing.revision)
     return Shifting(stable, tuple(status.outgoing)) if status.outgoing else Settled(stable, status.warm)
 
 

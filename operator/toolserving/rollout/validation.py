@@ -46,10 +46,17 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: 
         for field, duration in (
             ("gate.stallTimeout", spec.gate.stall_timeout),
             ("rollout.startTimeout", spec.rollout.start_timeout),
+            ("rollout.shadow.timeout", spec.rollout.shadow and spec.rollout.shadow.timeout),
+            ("rollout.canary.timeout", spec.rollout.canary and spec.rollout.canary.timeout),
             ("verification.interval", spec.verification.interval),
             ("upgrade.interval", spec.upgrade and spec.upgrade.interval),
         )
         if duration and not duration.seconds
+    ]
+    problems += [
+        f"spec.rollout.{field}: needs live.enabled, for the judge in each pod is what compares the revisions"
+        for field in ("shadow", "canary")
+        if getattr(spec.rollout, field) and not spec.live.enabled
     ]
     # A model that passed its gate does without, and so may one in a folder, whose owner can replace its template.
     if not spec.model.is_path and not (stable and stable.model == spec.model.name):

@@ -10,6 +10,7 @@ from toolserving.api.resource import ToolServing
 API_VERSIONS = {
     "ConfigMap": "v1",
     "Deployment": "apps/v1",
+    "HTTPRoute": "gateway.networking.k8s.io/v1",
     "InferencePool": "inference.networking.k8s.io/v1",
     "Job": "batch/v1",
     "LeaderWorkerSet": "leaderworkerset.x-k8s.io/v1",

@@ -1,13 +1,16 @@
 """What sends traffic to engine pods, and what protects them."""
 
+from collections.abc import Mapping
+
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
-from toolserving.workloads.meta import child, child_name, selector
+from toolserving.workloads.meta import child, child_name, name_of, selector
 from toolserving.workloads.pod import PORT
 
 NO_REVISION = "none"
 """No pod has this revision, so a selector that names it is empty."""
+OPERATOR_LABELS = {"app.kubernetes.io/name": "toolserving", "app.kubernetes.io/component": "operator"}
 
 
 def service(resource: ToolServing, revision: str | None) -> Json:
@@ -31,8 +34,27 @@ def inference_pool(resource: ToolServing, revision: str | None) -> Json:
     return child(resource, "InferencePool", resource.name, "traffic") | {"spec": spec}
 
 
+def http_route(resource: ToolServing, weights: Mapping[str, int]) -> Json:
+    """To the Service, or with weights to each revision's own. vLLM's other paths are not for clients."""
+    asked = resource.spec.route
+    assert asked
+    backends: list[Json] = [
+        {"name": name_of(preview(resource, revision)), "port": PORT, "weight": weight}
+        for revision, weight in weights.items()
+    ]
+    backends = backends or [{"name": resource.service_name, "port": resource.spec.service.port, "weight": 1}]
+    rule = {
+        "matches": [{"path": {"type": "PathPrefix", "value": "/v1"}}],
+        "backendRefs": [{"group": "", "kind": "Service"} | backend for backend in backends],
+    }
+    # With the API server's defaults spelled out, the live route can be compared whole.
+    gateway = {"group": "gateway.networking.k8s.io", "kind": "Gateway"}
+    spec = asked.as_asked() | {"parentRefs": [gateway | one.as_json() for one in asked.parent_refs], "rules": [rule]}
+    return child(resource, "HTTPRoute", resource.name, "route") | {"spec": spec}
+
+
 def preview(resource: ToolServing, revision: str) -> Json:
-    """Reaches one revision, for the gate and for whoever approves it."""
+    """Reaches one revision, for the gate, for copies, for a canary's route and for whoever approves it."""
     body = child(resource, "Service", child_name(resource, revision, "preview"), "preview", revision)
     spec = {"type": "ClusterIP", "selector": selector(resource, "engine", revision), "ports": [_port(PORT)]}
     return body | {"spec": spec}
@@ -49,11 +71,17 @@ def pod_url(pod: Json) -> str:
     return f"http://{f'[{address}]' if ':' in address else address}:{PORT}/v1"
 
 
-def network_policy(resource: ToolServing, verified: list[str]) -> Json:
+def network_policy(resource: ToolServing, verified: list[str], operator_namespace: str | None = None) -> Json:
     """Names the revisions that are exempt, so that a candidate is covered from its first moment."""
     own_pods = {"podSelector": _pods(resource, ["engine", "worker", "gate"])}
+    ingress: list[Json] = [{"from": [own_pods]}]
+    if operator_namespace:
+        # It reads the live judge's counters.
+        home = {"matchLabels": {"kubernetes.io/metadata.name": operator_namespace}}
+        operator = {"namespaceSelector": home, "podSelector": {"matchLabels": OPERATOR_LABELS}}
+        ingress.append({"from": [operator], "ports": [{"protocol": "TCP", "port": PORT}]})
     candidates = _pods(resource, ["engine", "worker"], "NotIn", verified)
-    spec = {"podSelector": candidates, "policyTypes": ["Ingress"], "ingress": [{"from": [own_pods]}]}
+    spec = {"podSelector": candidates, "policyTypes": ["Ingress"], "ingress": ingress}
     return child(resource, "NetworkPolicy", child_name(resource, "candidates"), "policy") | {"spec": spec}
 
 

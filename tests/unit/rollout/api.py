@@ -37,7 +37,7 @@ class Api:
 
     def __init__(self):
         self.now, self.objects, self.numbers = START, {}, itertools.count(1)
-        self.installed = {"LeaderWorkerSet", "InferencePool"}
+        self.installed = {"LeaderWorkerSet", "InferencePool", "HTTPRoute"}
         self._policies = []
 
     def refuse(self, kind, why="exceeded quota", when=lambda body: True, status=403):

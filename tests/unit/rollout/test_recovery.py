@@ -138,7 +138,7 @@ def test_what_another_resource_owns_is_never_adopted(world):
 
 def test_the_words_and_fields_of_a_later_release_are_read_and_kept(world):
     entry = world.resource["status"]["history"][-1] | {"event": "Shadowed", "copies": 3}
-    later = {"phase": "Shadowing", "history": [entry], "stable": {"costs": {"calls": 7}}, "route": "public"}
+    later = {"phase": "Dreaming", "history": [entry], "stable": {"costs": {"calls": 7}}, "route": "public"}
     world.put(merged(world.resource, {"status": later}))
 
     status = world.run().resource["status"]

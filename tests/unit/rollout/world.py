@@ -181,9 +181,17 @@ class World:
     def workloads(self):
         return [body for kind in WORKLOADS for body in self.all(kind)]
 
+    @property
+    def weights(self):
+        """Each Service that the HTTPRoute leads to, with its weight."""
+        rules = [rule for route in self.all("HTTPRoute") for rule in route["spec"]["rules"]]
+        return {backend["name"]: backend["weight"] for rule in rules for backend in rule["backendRefs"]}
+
     def selected(self):
         selectors = [service["spec"]["selector"] for service in self.all("Service", "traffic")]
         selectors += [pool["spec"]["selector"]["matchLabels"] for pool in self.all("InferencePool")]
+        previews = (self.objects.get(("Service", name)) for name, weight in self.weights.items() if weight)
+        selectors += [service["spec"]["selector"] for service in previews if service]
         pods = self.all("Pod")
         return [pod for pod in pods if any(each.items() <= pod["metadata"]["labels"].items() for each in selectors)]
 

@@ -5,4 +5,5 @@ readings.py   what the operator knows of one running engine
 record.py     all that a revision's pods have counted, and the ConfigMap that keeps it
 books.py      the records and readings of one resource, for one plan
 evidence.py   tests that stay valid however often they are made
+pairs.py      what two revisions made of the same requests, in shadow
 """

@@ -1,12 +1,15 @@
 """The live records of one resource, as they are stored and as the latest readings leave them."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Revision
+from toolserving.pod.live.metrics import TRIALS
 from toolserving.rollout.fleet import Fleet, statuses_of
+from toolserving.rollout.live.counts import only
 from toolserving.rollout.live.readings import Reading
 from toolserving.rollout.live.record import Record, from_config_map
 from toolserving.workloads.meta import label_of, name_of
@@ -56,6 +59,13 @@ class Books:
             read = {engine: self._readings[engine].counts for engine in ours}
             self._current[name] = stored.updated(self._now, read, there, self._sick)
         return self._current[name]
+
+    def beside(self, canary: Revision, stable: Revision) -> Record:
+        """A canary's record. It notes where the stable revision's stands, unless it has done so before."""
+        record = self.record(canary)
+        if record.rival is None:
+            record = replace(record, rival=only(self.record(stable).trimmed().counts, TRIALS))
+        return record
 
 
 def engine_name(pod: Json) -> str:

@@ -5,7 +5,7 @@ a running sum but the last counts of an engine that has ended, so no restart and
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -38,6 +38,8 @@ class Record:
     past: Counts = field(default_factory=Counts)
     ended: tuple[str, ...] = ()
     """The engines that were last added to `past`."""
+    rival: Counts | None = None
+    """Of a canary: the stable revision's trials when it began, so that the two are compared over the same time."""
 
     @cached_property
     def counts(self) -> Counts:
@@ -68,11 +70,11 @@ class Record:
             if pod_of(name) in sick:
                 last = Counts({series: count for series, count in last.items() if series[0] != TRIALS.name})
             past, ended = _trimmed(past + last, 1), (*ended, name)[-MOST_ENDED:]
-        return Record(self.since, now, running, past, ended)
+        return replace(self, at=now, running=running, past=past, ended=ended)
 
     def trimmed(self) -> "Record":
         running = {name: _trimmed(counts, len(self.running)) for name, counts in self.running.items()}
-        return Record(self.since, self.at, running, self.past, self.ended)
+        return replace(self, running=running)
 
 
 def pod_of(engine: str) -> str:
@@ -92,12 +94,14 @@ class _Stored(msgspec.Struct):
     running: dict[str, _Rows]
     past: _Rows
     ended: tuple[str, ...]
+    rival: _Rows | None = None
     format: int = 1
 
 
 def config_map(resource: ToolServing, revision: str, record: Record) -> Json:
     running = {name: _rows(counts) for name, counts in record.running.items()}
-    stored = msgspec.json.encode(_Stored(record.since, record.at, running, _rows(record.past), record.ended))
+    rival = None if record.rival is None else _rows(record.rival)
+    stored = msgspec.json.encode(_Stored(record.since, record.at, running, _rows(record.past), record.ended, rival))
     body = child(resource, "ConfigMap", record_name(resource, revision), "live", revision)
     return body | {"data": {RECORD_KEY: stored.decode()}}
 
@@ -107,7 +111,8 @@ def from_config_map(body: Json) -> Record | None:
     try:
         stored = msgspec.json.decode(body["data"][RECORD_KEY], type=_Stored)
         running = {name: _counts(rows) for name, rows in stored.running.items()}
-        record = Record(stored.since, stored.at, running, _counts(stored.past), stored.ended)
+        rival = None if stored.rival is None else _counts(stored.rival)
+        record = Record(stored.since, stored.at, running, _counts(stored.past), stored.ended, rival)
     except (LookupError, msgspec.DecodeError):
         return None
     return record if record.since.tzinfo and record.at.tzinfo else None

@@ -28,6 +28,7 @@ from toolserving.workloads.configs import MissingConfig
 
 #: The most urgent first: a user's word outranks a verdict, and what serves outranks what is on trial.
 WATCHERS = (
+    traffic.withdrawals,
     target.gate_events,
     requests.events,
     runs.events,

@@ -8,13 +8,15 @@ from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.crashes import KEEPS_CRASHING, crashes_of, last_words
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.standing import fallback
-from toolserving.rollout.states import Rollout
+from toolserving.rollout.states import Rollout, Shifting
 
 
 def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     if not (stable := state.stable):
         return
-    lasts = state.outgoing or facts.now < stable.revision.since + facts.spec.rollout.probation.delta
+    lasts = (
+        isinstance(state.serving, Shifting) or facts.now < stable.revision.since + facts.spec.rollout.probation.delta
+    )
     to = fallback(state, facts) if lasts else None
     crashes = crashes_of(stable, facts) if to else ()
     if crashes != stable.crashes:

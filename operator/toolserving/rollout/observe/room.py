@@ -1,6 +1,7 @@
 """How many replicas each revision should have, once there is room for all."""
 
 from toolserving.rollout.facts import Facts
+from toolserving.rollout.observe import shares
 from toolserving.rollout.observe.routes import shuts_out
 from toolserving.rollout.states import Candidate, Rollout, Running
 from toolserving.rollout.troubles import lacks_room
@@ -10,6 +11,8 @@ from toolserving.workloads import jobs
 def wanted_sizes(state: Rollout, facts: Facts) -> dict[str, int]:
     """In order of precedence."""
     fleet = facts.fleet
+    if split := shares.split(state, facts):
+        return dict(zip(state.in_service, split, strict=True))
     wanted = {state.stable.name: _stable_size(state, facts)} if state.stable else {}
     if candidate := state.candidate:
         wanted[candidate.name] = int(_may_run(state, facts, candidate) and sum(wanted.values()) < facts.ceiling)

@@ -1,7 +1,7 @@
 """Which pods get traffic, and which should.
 
-A selector names one revision, or none and so all. It is that wide only during a shift, and only while every engine
-pod that exists, or could yet be made, is of a verified revision.
+A selector names one revision, or none and so all. It is that wide only during a shift or a canary, and only while
+every engine pod that exists, or could yet be made, is of a verified revision.
 """
 
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import Replica
+from toolserving.rollout.observe import shares
 from toolserving.rollout.states import Rollout, Stable
 from toolserving.workloads.meta import selector
 from toolserving.workloads.network import NO_REVISION
@@ -35,12 +36,13 @@ def wanted_route(state: Rollout, facts: Facts) -> Route:
     fleet = facts.fleet
     if not state.stable:
         return Route()
-    if stands_alone(state, facts, state.stable):
+    split = shares.split(state, facts)
+    if _spares_the_service(state, facts, state.stable, split) if split else stands_alone(state, facts, state.stable):
         return only(state.stable.name)
     running = {revision for revision in fleet.revisions if fleet.size(revision) or fleet.live(revision)}
     if running <= set(state.in_service) and fleet.revisions <= _verified(state):
         return Route(state.in_service, is_wide=True)
-    return only(max(reversed(state.in_service), key=fleet.ready))
+    return only(state.stable.name if state.canary else max(reversed(state.in_service), key=fleet.ready))
 
 
 def live_routes(state: Rollout, facts: Facts) -> list[Route]:
@@ -73,9 +75,16 @@ def shuts_out(state: Rollout, facts: Facts, revision: str) -> bool:
 
 
 def stands_alone(state: Rollout, facts: Facts, stable: Stable) -> bool:
-    # A rollback is in a hurry, and settles for the floor.
-    enough = min(facts.spec.replicas, max(facts.floor, 1)) if stable.restored else facts.spec.replicas
+    # A rollback or a withdrawal is in a hurry, and settles for the floor.
+    enough = min(facts.spec.replicas, max(facts.floor, 1)) if stable.restored or state.canary else facts.spec.replicas
     return facts.fleet.ready(stable.name) >= enough or not any(map(facts.fleet.ready, state.outgoing))
+
+
+def _spares_the_service(state: Rollout, facts: Facts, stable: Stable, split: shares.Split) -> bool:
+    """With a route, only the route leads to the canary, unless the Service needs its replicas to keep the floor."""
+    is_wide = any(route.is_wide for route in live_routes(state, facts))
+    can_narrow = not is_wide or facts.fleet.ready(stable.name) >= max(1, facts.floor)
+    return bool(facts.spec.route) and split.stable >= facts.floor and can_narrow
 
 
 def _selector_of(router: Json) -> Json:

@@ -14,7 +14,7 @@ from toolserving.rollout.observed import Failed
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.revision import Pins, settings_for, target_for
 from toolserving.rollout.standing import engine_key, find, held, is_sound
-from toolserving.rollout.states import Candidate, Rollout
+from toolserving.rollout.states import Candidate, Rollout, Shifting
 from toolserving.rollout.troubles import workload_trouble
 from toolserving.workloads.configs import MissingConfig
 
@@ -120,7 +120,7 @@ def is_unstarted(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
 def _stuck_shift(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     """A selector cannot say "these two but not that one", so a shift must end before the next candidate starts."""
     stable, fleet = state.stable, facts.fleet
-    if not (stable and state.outgoing):
+    if not (stable and isinstance(state.serving, Shifting)):
         return
     source, trouble = find(state.previous + state.quarantine, state.outgoing[0]), workload_trouble(fleet, stable.name)
     if not (source and trouble and facts.can_start(source.revision)):

@@ -1,4 +1,4 @@
-"""The end of a shift, and of the previous revision's time as a warm spare."""
+"""The end of a canary's share, of a shift, and of the previous revision's time as a warm spare."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,12 @@ from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.room import wanted_sizes
 from toolserving.rollout.observe.routes import live_routes, only, stands_alone
-from toolserving.rollout.states import Rollout
+from toolserving.rollout.states import Canary, Rollout, Sharing
+
+
+def withdrawals(state: Rollout, facts: Facts) -> Iterator[on.Event]:
+    if isinstance(state.serving, Sharing) and not isinstance(state.trial, Canary):
+        yield on.CanaryLeft(state.serving.stable, state.serving.canary)
 
 
 def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.observe import runs, starting
+from toolserving.rollout.observe import canary, runs, shadow, starting
 from toolserving.rollout.observe.crashes import KEEPS_CRASHING, crashes_of, last_words
 from toolserving.rollout.standing import owes_baseline
 from toolserving.rollout.states import Candidate, Rollout
@@ -30,14 +30,26 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
         return
     yield on.CameUp(candidate, _seconds_to_start(candidate, facts))
 
-    if revision.forced or (gate.passes(revision) and (candidate.approved or facts.spec.rollout.approval != "manual")):
+    if revision.forced:
         yield on.Cleared(candidate)
     elif gate.passes(revision):
-        yield on.NeedsApproval(candidate)
+        yield from _after_the_gate(state, facts, candidate)
     else:
         yield on.NeedsGate(candidate)
         if not (run or owes_baseline(state, facts)) and runs.has_rested(candidate, facts):
             yield on.GateDue(candidate.name, "gate")
+
+
+def _after_the_gate(state: Rollout, facts: Facts, candidate: Candidate) -> Iterator[on.Event]:
+    """Approval stands before the first user's request, so a canary that has begun needs none."""
+    if shadow.is_due(state, facts, candidate):
+        yield shadow.next_event(state, facts, candidate)
+    elif facts.spec.rollout.approval == "manual" and not (candidate.approved or candidate.revision.canary):
+        yield on.NeedsApproval(candidate)
+    elif canary.is_due(state, facts, candidate):
+        yield from canary.events(state, facts, candidate)
+    else:
+        yield on.Cleared(candidate)
 
 
 def _seconds_to_start(candidate: Candidate, facts: Facts) -> int:

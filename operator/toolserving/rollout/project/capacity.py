@@ -8,6 +8,7 @@ from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import is_terminating, time_of
 from toolserving.rollout.observe.room import wanted_sizes
 from toolserving.rollout.observe.routes import Route, live_routes
+from toolserving.rollout.project import gateway
 from toolserving.rollout.states import Rollout
 
 
@@ -17,8 +18,11 @@ def sizes(state: Rollout, facts: Facts, route: Route) -> dict[str, int]:
 
     # The new route counts beside the present ones, as a plan may be cut short between any two writes.
     routes = {route, *live_routes(state, facts)}
+    weighted = gateway.live_weights(facts)
     for revision in reversed(result):
-        while result[revision] > wanted.get(revision, 0) and _can_lose_one(facts, result, revision, routes):
+        # A gateway fails the share of a backend that has no pod.
+        least = max(wanted.get(revision, 0), bool(weighted.get(revision) and fleet.ready(revision)))
+        while result[revision] > least and _can_lose_one(facts, result, revision, routes):
             result[revision] -= 1
 
     room = facts.ceiling - sum(map(fleet.footprint, fleet.revisions))

@@ -9,7 +9,7 @@ from toolserving.rollout.fleet import is_terminating
 from toolserving.rollout.observe import runs
 from toolserving.rollout.observe.routes import Route
 from toolserving.rollout.observe.target import is_unstarted
-from toolserving.rollout.project import live, service
+from toolserving.rollout.project import gateway, live, orders, service
 from toolserving.rollout.project.jobs import jobs_of, logs_of
 from toolserving.rollout.standing import is_on_record
 from toolserving.rollout.states import Rollout
@@ -34,6 +34,7 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
     others = [(key, body) for key, body in sorted(owned.items()) if key not in wanted]
     return [
         *filter(None, mends),
+        *orders.writes(state, facts),
         *(drift.adoption(facts.resource, body) for key, body in others if key in kept and key in facts.fleet.orphans),
         *(Write("delete", pod) for pod in _sick_pod(state, facts)),
         *(Write("delete", body) for key, body in others if key not in kept and _may_go(state, facts, body)),
@@ -49,7 +50,8 @@ def _wanted(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -
 
     guards = _records(facts, [*current, *state.outgoing, *previous, *facts.fleet.workloads], renewed)
     if facts.spec.network_policy.enabled:
-        guards.append(network.network_policy(resource, sorted({*state.in_service, *previous})))
+        verified = sorted({*state.in_service, *previous})
+        guards.append(network.network_policy(resource, verified, facts.observed.site.namespace))
     unguarded = any(_key(body) in facts.observed.refusals for body in guards)
     if candidate and (unguarded or renewed or service.would_leak(facts, candidate)):
         sizes = sizes | {candidate.name: min(sizes[candidate.name], facts.fleet.size(candidate.name))}
@@ -58,6 +60,7 @@ def _wanted(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -
         *([ledger(resource, remembered(state))] if is_worth_keeping(state) else []),
         *guards,
         *service.routers(state, facts, route),
+        *gateway.routes(state, facts),
         *logs_of(state, facts),
         *_records(facts, list(filter(facts.record, held)), renewed),
         *(network.preview(resource, revision) for revision in current),
@@ -75,6 +78,9 @@ def _may_go(state: Rollout, facts: Facts, body: Json) -> bool:
         return False
     if role == "ledger":
         return facts.fleet.has("ConfigMap", ledger_name(facts.resource))
+    if role == "preview" and facts.fleet.with_role("route"):
+        # A gateway may take a moment to learn that the route no longer names it.
+        return label_of(body, names.REVISION) not in facts.fleet.revisions
     if role in ("revision", "config", "report", "live"):
         return is_on_record(state.stable.revision) if state.stable else not is_orphan
     return True

@@ -59,6 +59,8 @@ def _counted(state: Rollout) -> list[Revision]:
 def _published(state: Rollout, facts: Facts, revision: Revision) -> Record | None:
     """What the ConfigMap is to hold. Decisions do not wait for it."""
     stored, current = facts.live.stored(revision.revision), facts.live.record(revision).trimmed()
+    if state.stable and revision.revision == state.canary and current.rival is None:
+        return facts.live.beside(revision, state.stable.revision).trimmed()
     if not (stored and current != stored):
         return stored or (current if current.counts else None)
     refresh = EARLY_REFRESH if _is_early(state, facts) else CALM_REFRESH

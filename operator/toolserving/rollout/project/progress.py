@@ -7,20 +7,22 @@ from toolserving.api import names
 from toolserving.api.status import Phase
 from toolserving.rollout.actions import Write
 from toolserving.rollout.facts import LOOK_AGAIN_SOON, Facts
-from toolserving.rollout.observe import recovery, runs, starting
+from toolserving.rollout.observe import canary, recovery, runs, shadow, starting
 from toolserving.rollout.observe.routes import live_routes, only
 from toolserving.rollout.observed import NOT_OURS
-from toolserving.rollout.project import conditions, service
+from toolserving.rollout.project import conditions, counts, service
 from toolserving.rollout.reasons import Progress, Reason
-from toolserving.rollout.standing import has_passed, owes_baseline, standing
+from toolserving.rollout.standing import find, has_passed, owes_baseline, standing
 from toolserving.rollout.states import (
     AwaitingApproval,
+    Canary,
     Candidate,
     Fetching,
     Gating,
     Held,
     Recovering,
     Rollout,
+    Shadowing,
     Stable,
     Starting,
 )
@@ -30,6 +32,7 @@ from toolserving.workloads.meta import label_of
 
 STEPS = ("Started", "Passed", "Promoted", "Forced", "RolledBack", "Recovered")
 RUNNING = [reason.name for reason in (Reason.Gating, Reason.MeasuringBaseline, Reason.Verifying)]
+UNHURRIED = [reason.name for reason in (Reason.Shadowing, Reason.AwaitingApproval, Reason.Canary)]
 HELD_PHASES: dict[str, Phase] = {"Rejected": "Rejected", "RolledBack": "RolledBack"}
 
 
@@ -57,7 +60,7 @@ def limited(state: Rollout, facts: Facts, progress: Progress, since: datetime | 
     """No wait is without a limit. Past it all is still retried, but those who wait on the conditions are told."""
     reason, patience = progress.reason, facts.spec.rollout.start_timeout
     is_loading = reason == Reason.Starting.name and state.candidate and state.candidate.loading
-    has_its_own = is_loading or reason == Reason.AwaitingApproval.name or (state.run and reason in RUNNING)
+    has_its_own = is_loading or reason in UNHURRIED or (state.run and reason in RUNNING)
     if since is None or has_its_own or not facts.clock.reached(since + patience.delta):
         return progress
     message = f"This has taken longer than rollout.startTimeout ({patience}). {progress.message}"
@@ -100,6 +103,14 @@ def _of_the_spec(state: Rollout, facts: Facts) -> Progress:
             return Progress(HELD_PHASES.get(hold.outcome, "Stalled"), hold.reason, hold.message, "stalled")
         case Fetching(candidate) | Starting(candidate):
             return starting.progress(state, facts, candidate)
+        case Canary(candidate):
+            share = f"{title(candidate.revision)} has {counts.share_of(facts, candidate.name)}% of the traffic"
+            return Reason.Canary.says(f"The canary {share}. {canary.progress(state, facts, candidate)}")
+        case Shadowing(candidate):
+            copies = f"Trying {title(candidate.revision)} on copies of real requests."
+            return Reason.Shadowing.says(f"{copies} {shadow.progress(state, facts, candidate)}")
+        case Gating(candidate) if state.canary:
+            return Reason.Shifting.says(f"Taking the traffic back from {title(candidate.revision)}, before it goes on.")
         case Gating(candidate):
             return _gating(state, facts, candidate)
         case AwaitingApproval(candidate):
@@ -161,6 +172,8 @@ def _is_background_work(state: Rollout, facts: Facts, ready: int) -> bool:
     stable, target = state.stable, facts.target
     if not stable or ready < max(1, facts.floor):
         return False
+    if left := state.canary and find(state.quarantine, state.canary):
+        return bool(left.automatic and target and target.revision.revision == stable.name)
     if state.candidate:
         return bool(
             state.candidate.revision.automatic and standing(stable, facts) not in ("failed", "unknown", "silent")

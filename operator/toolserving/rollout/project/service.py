@@ -47,6 +47,8 @@ def problem(state: Rollout, facts: Facts) -> Progress | None:
     if facts.spec.inference_pool and not facts.has_kind("InferencePool"):
         message = "inferencePool needs the Gateway API Inference Extension's CRDs (v1). Install them."
         return Reason.MissingCRD.says(message)
+    if facts.spec.route and not facts.has_kind("HTTPRoute"):
+        return Reason.MissingCRD.says("route needs the Gateway API's CRDs (v1). Install them.")
     return None
 
 

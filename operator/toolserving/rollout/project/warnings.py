@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from toolserving.rollout import validation
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.starting import stray_warning
-from toolserving.rollout.project import service
-from toolserving.rollout.standing import baseline, first_pass, is_stored
+from toolserving.rollout.project import gateway, service
+from toolserving.rollout.standing import baseline, exposures, first_pass, is_stored
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.wording import one_line, title
 from toolserving.workloads.ledger import ledger_name
@@ -15,6 +15,7 @@ from toolserving.workloads.ledger import ledger_name
 def warnings_of(state: Rollout, facts: Facts) -> list[str]:
     found = [*facts.intent.warnings, *_lost_records(state, facts), *validation.warnings(facts.spec), *_cache(facts)]
     found += [*_waivers(state), *_baselines(state, facts), *_pods(state, facts), *facts.observed.overruled.values()]
+    found += [*_untried(state), *gateway.warnings(facts)]
     if service.is_moving_in(state) and (hint := service.hand_over_hint(facts)):
         found.append(hint)
     if refusal := facts.observed.refusals.get(("ConfigMap", ledger_name(facts.resource))):
@@ -36,6 +37,12 @@ def _waivers(state: Rollout) -> Iterator[str]:
     for revision in (running.revision for running in (state.stable, state.candidate) if running):
         waivers = (one for record in (revision.gate, revision.verification) if record for one in record.waivers or [])
         yield from (f"A floor was waived for {title(revision)}. {waiver}" for waiver in dict.fromkeys(waivers))
+
+
+def _untried(state: Rollout) -> Iterator[str]:
+    for revision in (running.revision for running in (state.stable, state.candidate) if running):
+        doubts = (one.message for one in exposures(revision) if one.outcome == "inconclusive")
+        yield from (f"Real traffic gave no verdict on {title(revision)}. {doubt}" for doubt in doubts)
 
 
 def _baselines(state: Rollout, facts: Facts) -> Iterator[str]:

@@ -47,9 +47,21 @@ def roll_back(state: Rollout, event: on.Rollback, facts: Facts) -> Rollout:
 
 
 def approve(state: Rollout, event: on.Approve, facts: Facts) -> Rollout:
-    revision = event.candidate.revision
-    message = f"Approved {title(revision)}. It is promoted once it has passed its gate."
-    return _granted(state.having(replace(event.candidate, approved=True)), event, facts, revision, message)
+    """It also ends the shadow or the canary that is under way."""
+    revision, asked = event.candidate.revision, facts.spec.rollout
+    ended = {"outcome": "skipped", "message": "A user promoted it before the end."}
+    if revision.canary:
+        revision, then = revision.but(canary=revision.canary.but(**ended)), "Its canary ends, and it is promoted."
+    elif revision.shadow and not revision.shadow.outcome:
+        revision = revision.but(shadow=revision.shadow.but(**ended))
+        then = f"Its shadow ends, and {'its canary begins' if asked.canary else 'it is promoted'}."
+    else:
+        ahead = {"gate": True, "shadow": asked.shadow and not revision.shadow, "canary": asked.canary}
+        then = f"It is promoted once it has passed its {' and its '.join(filter(ahead.get, ahead))}."
+    message = f"Approved {title(revision)}. {then}"
+    return _granted(
+        state.having(replace(event.candidate, revision=revision, approved=True)), event, facts, revision, message
+    )
 
 
 def force(state: Rollout, event: on.Force, facts: Facts) -> Rollout:

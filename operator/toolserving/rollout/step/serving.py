@@ -5,7 +5,7 @@ from dataclasses import replace
 from toolserving.api.status import GateRecord, Revision, Warm
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.standing import baseline, find, without
+from toolserving.rollout.standing import baseline, exposures, find, without
 from toolserving.rollout.states import Idle, Rollout, Settled, Shifting, Stable
 from toolserving.rollout.step import ledger, trial
 from toolserving.rollout.stored import bare
@@ -14,7 +14,8 @@ from toolserving.rollout.wording import title
 
 def promote(state: Rollout, event: on.Cleared, facts: Facts) -> Rollout:
     revision = event.candidate.revision
-    if facts.gate and revision.gate and facts.gate.passes(revision):
+    is_overruled = any(one.outcome == "failed" for one in exposures(revision))
+    if facts.gate and revision.gate and facts.gate.passes(revision) and not is_overruled:
         doubts = [f"Waived: {waiver}" for waiver in revision.gate.waivers or []]
         if state.stable and not baseline(state, facts, revision):
             doubts.append(
@@ -45,7 +46,8 @@ def roll_back(state: Rollout, event: on.Regressed, facts: Facts, record: GateRec
 
 def settle(state: Rollout, event: on.TookOver, facts: Facts) -> Rollout:
     keep, last = facts.spec.rollout.keep_previous, state.outgoing[0]
-    warm = Warm(revision=last, until=facts.now + keep.delta) if keep.seconds and find(state.previous, last) else None
+    is_kept = keep.seconds and find(state.previous, last) and not state.canary
+    warm = Warm(revision=last, until=facts.now + keep.delta) if is_kept else None
     return replace(state, serving=Settled(event.stable, warm))
 
 

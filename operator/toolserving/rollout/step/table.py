@@ -6,6 +6,7 @@ from typing import Any
 from toolserving.rollout import events as on
 from toolserving.rollout.states import (
     AwaitingApproval,
+    Canary,
     Empty,
     Fetching,
     Gating,
@@ -15,11 +16,16 @@ from toolserving.rollout.states import (
     Recovering,
     Serves,
     Settled,
+    Shadowing,
+    Sharing,
     Shifting,
     Starting,
+    Withdrawing,
 )
-from toolserving.rollout.step import ledger, recovery, requests, serving, trial, verification
+from toolserving.rollout.step import exposure, ledger, recovery, requests, serving, trial, verification
 from toolserving.rollout.step.row import Row
+
+PASSED = (Shadowing, AwaitingApproval, Canary)
 
 # fmt: off
 TABLE: Sequence[Row[Any]] = (
@@ -36,16 +42,23 @@ TABLE: Sequence[Row[Any]] = (
     Row([Starting],                 on.NeedsLoan,         trial.borrow),
     Row([Fetching, Starting],       on.CameUp,            trial.admit,                 [Gating]),
     Row([Fetching, Starting],       on.TimedOut,          trial.give_up,               [Held, Idle]),
-    Row([Gating, AwaitingApproval], on.WentDown,          trial.start_again,           [Starting]),
+    Row([Gating, *PASSED],          on.WentDown,          trial.start_again,           [Starting]),
     Row([OnTrial],                  on.KeepsCrashing,     trial.reject,                [Held, Idle]),
     Row([Gating],                   on.GateDue,           ledger.begin_run),
     Row([OnTrial],                  on.GateEnded,         trial.take_verdict,          [Held, Idle]),
-    Row([Gating],                   on.NeedsApproval,     trial.await_approval,        [AwaitingApproval]),
-    Row([AwaitingApproval],         on.NeedsGate,         trial.gate_again,            [Gating]),
+    Row([Gating, Shadowing],        on.NeedsApproval,     trial.await_approval,        [AwaitingApproval]),
+    Row(PASSED,                     on.NeedsGate,         trial.gate_again,            [Gating]),
     Row([OnTrial, Empty],           on.Cleared,           serving.promote,             [Idle, Settled]),
-    Row([OnTrial, Settled],         on.Cleared,           serving.promote,             [Idle, Shifting]),
+    Row([OnTrial, Serves],          on.Cleared,           serving.promote,             [Idle, Shifting]),
+    # Real traffic tries it
+    Row([Gating, AwaitingApproval], on.NeedsShadow,       exposure.shadow,             [Shadowing]),
+    Row([OnTrial],                  on.ShadowEnded,       exposure.end_shadow,         [Held, Idle]),
+    Row([OnTrial, Settled],         on.NeedsCanary,       exposure.share,              [Canary, Sharing]),
+    Row([Canary],                   on.NextStep,          exposure.take_step),
+    Row([OnTrial],                  on.CanaryEnded,       exposure.end_canary,         [Held, Idle]),
+    Row([Sharing],                  on.CanaryLeft,        exposure.withdraw,           [Withdrawing]),
     # The stable revision serves
-    Row([Shifting],                 on.TookOver,          serving.settle,              [Settled]),
+    Row([Shifting, Withdrawing],    on.TookOver,          serving.settle,              [Settled]),
     Row([Settled],                  on.Cooled,            serving.retire_warm),
     Row([Settled],                  on.VerificationDue,   ledger.begin_run),
     Row([Serves],                   on.VerificationEnded, verification.take_verdict,   [Idle, Shifting]),

@@ -99,18 +99,18 @@ def take_verdict(state: Rollout, event: on.GateEnded, facts: Facts) -> Rollout:
         return ledger.tell(state, facts, "Inconclusive", revision, f"The gate will run again. {record.message}", record)
     if misses:
         why = f"{MAX_ATTEMPTS} runs in a row were inconclusive. {record.message}"
-        return _fail(state, facts, candidate, Ending("Inconclusive", Reason.GateInconclusive, why, record))
+        return fail(state, facts, candidate, Ending("Inconclusive", Reason.GateInconclusive, why, record))
     if revision.forced:
         return state
-    return _fail(state, facts, candidate, Ending("Rejected", Reason.GateFailed, record.message, record))
+    return fail(state, facts, candidate, Ending("Rejected", Reason.GateFailed, record.message, record))
 
 
 def reject(state: Rollout, event: on.KeepsCrashing, facts: Facts) -> Rollout:
-    return _fail(state, facts, event.candidate, Ending("Rejected", Reason.Crashing, event.why, has_log=event.has_log))
+    return fail(state, facts, event.candidate, Ending("Rejected", Reason.Crashing, event.why, has_log=event.has_log))
 
 
 def give_up(state: Rollout, event: on.TimedOut, facts: Facts) -> Rollout:
-    return _fail(state, facts, event.candidate, Ending("Inconclusive", event.reason, event.why, has_log=event.has_log))
+    return fail(state, facts, event.candidate, Ending("Inconclusive", event.reason, event.why, has_log=event.has_log))
 
 
 def end(state: Rollout, facts: Facts, candidate: Candidate, ending: Ending) -> Rollout:
@@ -120,7 +120,7 @@ def end(state: Rollout, facts: Facts, candidate: Candidate, ending: Ending) -> R
     return replace(state, trial=Idle() if ended.automatic else Held(state.quarantine[0]))
 
 
-def _fail(state: Rollout, facts: Facts, candidate: Candidate, ending: Ending) -> Rollout:
+def fail(state: Rollout, facts: Facts, candidate: Candidate, ending: Ending) -> Rollout:
     """Adds to the cause what serves meanwhile, and what to do next."""
     resource, why, meanwhile = facts.resource, sentence(ending.message), "nothing is serving"
     if state.stable:
