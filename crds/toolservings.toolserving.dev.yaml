@@ -42,6 +42,9 @@ spec:
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
+    - name: Live
+      type: string
+      jsonPath: .status.liveAccuracy
     - name: Model
       type: string
       jsonPath: .spec.model.name
@@ -614,7 +617,8 @@ spec:
                     type: string
                   probation:
                     default: 24h
-                    description: For this long after a promotion, a revision that keeps crashing is rolled back.
+                    description: For this long after a promotion, a revision is rolled back if it keeps crashing or does worse
+                      on real traffic.
                     maxLength: 24
                     pattern: ^([0-9]{1,5}[smhd]){1,4}$
                     type: string
@@ -815,6 +819,14 @@ spec:
                     description: Each pod judges the replies that it serves. It is part of the pod, so a change is a new revision.
                       A revision that was made before this field existed has no judge.
                     type: boolean
+                  onRegression:
+                    default: rollback
+                    description: What happens when a revision in probation does worse on real traffic than the one before
+                      it. With `alert`, it keeps serving and is no longer `Verified`.
+                    enum:
+                    - rollback
+                    - alert
+                    type: string
                 type: object
                 default: {}
                 description: Judging the tool calls that users get.
@@ -989,6 +1001,9 @@ spec:
               accuracy:
                 type: string
                 description: The stable revision's schema accuracy as a percentage, for `kubectl get`.
+              liveAccuracy:
+                type: string
+                description: The same on real traffic.
               selector:
                 type: string
                 description: Selects the pods behind the Service, for autoscalers.
@@ -1291,6 +1306,34 @@ spec:
                     - since
                     type: object
                     description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
+                  finding:
+                    properties:
+                      reason:
+                        description: What is wrong, in one word.
+                        enum:
+                        - LiveRegression
+                        - BelowFloor
+                        - SickPods
+                        type: string
+                      message:
+                        description: What is wrong, for people, with the figures as they stood then.
+                        type: string
+                      since:
+                        description: When it was found.
+                        format: date-time
+                        type: string
+                    required:
+                    - reason
+                    - message
+                    - since
+                    type: object
+                    description: What real traffic has shown to be wrong with it.
+                  replacedAt:
+                    items:
+                      format: date-time
+                      type: string
+                    type: array
+                    description: When real traffic last showed pods of it to be sick.
                   recheck:
                     type: boolean
                     description: A user asked for another verification.
@@ -1404,7 +1447,7 @@ spec:
                         items:
                           properties:
                             pod:
-                              description: The pod that was tested alone.
+                              description: The pod that was tested alone, or judged on its own traffic.
                               type: string
                             verdict:
                               description: That run's verdict.
@@ -1419,6 +1462,9 @@ spec:
                             message:
                               description: The verdict, for people.
                               type: string
+                            serves:
+                              type: boolean
+                              description: It still answers users, so it counts towards the least number of ready replicas.
                           required:
                           - pod
                           - verdict
@@ -1503,7 +1549,7 @@ spec:
                     items:
                       properties:
                         pod:
-                          description: The pod that was tested alone.
+                          description: The pod that was tested alone, or judged on its own traffic.
                           type: string
                         verdict:
                           description: That run's verdict.
@@ -1518,6 +1564,9 @@ spec:
                         message:
                           description: The verdict, for people.
                           type: string
+                        serves:
+                          type: boolean
+                          description: It still answers users, so it counts towards the least number of ready replicas.
                       required:
                       - pod
                       - verdict
@@ -1966,6 +2015,34 @@ spec:
                     - since
                     type: object
                     description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
+                  finding:
+                    properties:
+                      reason:
+                        description: What is wrong, in one word.
+                        enum:
+                        - LiveRegression
+                        - BelowFloor
+                        - SickPods
+                        type: string
+                      message:
+                        description: What is wrong, for people, with the figures as they stood then.
+                        type: string
+                      since:
+                        description: When it was found.
+                        format: date-time
+                        type: string
+                    required:
+                    - reason
+                    - message
+                    - since
+                    type: object
+                    description: What real traffic has shown to be wrong with it.
+                  replacedAt:
+                    items:
+                      format: date-time
+                      type: string
+                    type: array
+                    description: When real traffic last showed pods of it to be sick.
                   recheck:
                     type: boolean
                     description: A user asked for another verification.
@@ -2079,7 +2156,7 @@ spec:
                         items:
                           properties:
                             pod:
-                              description: The pod that was tested alone.
+                              description: The pod that was tested alone, or judged on its own traffic.
                               type: string
                             verdict:
                               description: That run's verdict.
@@ -2094,6 +2171,9 @@ spec:
                             message:
                               description: The verdict, for people.
                               type: string
+                            serves:
+                              type: boolean
+                              description: It still answers users, so it counts towards the least number of ready replicas.
                           required:
                           - pod
                           - verdict
@@ -2178,7 +2258,7 @@ spec:
                     items:
                       properties:
                         pod:
-                          description: The pod that was tested alone.
+                          description: The pod that was tested alone, or judged on its own traffic.
                           type: string
                         verdict:
                           description: That run's verdict.
@@ -2193,6 +2273,9 @@ spec:
                         message:
                           description: The verdict, for people.
                           type: string
+                        serves:
+                          type: boolean
+                          description: It still answers users, so it counts towards the least number of ready replicas.
                       required:
                       - pod
                       - verdict
@@ -2646,6 +2729,34 @@ spec:
                       - since
                       type: object
                       description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
+                    finding:
+                      properties:
+                        reason:
+                          description: What is wrong, in one word.
+                          enum:
+                          - LiveRegression
+                          - BelowFloor
+                          - SickPods
+                          type: string
+                        message:
+                          description: What is wrong, for people, with the figures as they stood then.
+                          type: string
+                        since:
+                          description: When it was found.
+                          format: date-time
+                          type: string
+                      required:
+                      - reason
+                      - message
+                      - since
+                      type: object
+                      description: What real traffic has shown to be wrong with it.
+                    replacedAt:
+                      items:
+                        format: date-time
+                        type: string
+                      type: array
+                      description: When real traffic last showed pods of it to be sick.
                     recheck:
                       type: boolean
                       description: A user asked for another verification.
@@ -2759,7 +2870,7 @@ spec:
                           items:
                             properties:
                               pod:
-                                description: The pod that was tested alone.
+                                description: The pod that was tested alone, or judged on its own traffic.
                                 type: string
                               verdict:
                                 description: That run's verdict.
@@ -2774,6 +2885,9 @@ spec:
                               message:
                                 description: The verdict, for people.
                                 type: string
+                              serves:
+                                type: boolean
+                                description: It still answers users, so it counts towards the least number of ready replicas.
                             required:
                             - pod
                             - verdict
@@ -2858,7 +2972,7 @@ spec:
                       items:
                         properties:
                           pod:
-                            description: The pod that was tested alone.
+                            description: The pod that was tested alone, or judged on its own traffic.
                             type: string
                           verdict:
                             description: That run's verdict.
@@ -2873,6 +2987,9 @@ spec:
                           message:
                             description: The verdict, for people.
                             type: string
+                          serves:
+                            type: boolean
+                            description: It still answers users, so it counts towards the least number of ready replicas.
                         required:
                         - pod
                         - verdict
@@ -3327,6 +3444,34 @@ spec:
                       - since
                       type: object
                       description: What the judge in its pods has counted of real traffic. Unset if they have no judge.
+                    finding:
+                      properties:
+                        reason:
+                          description: What is wrong, in one word.
+                          enum:
+                          - LiveRegression
+                          - BelowFloor
+                          - SickPods
+                          type: string
+                        message:
+                          description: What is wrong, for people, with the figures as they stood then.
+                          type: string
+                        since:
+                          description: When it was found.
+                          format: date-time
+                          type: string
+                      required:
+                      - reason
+                      - message
+                      - since
+                      type: object
+                      description: What real traffic has shown to be wrong with it.
+                    replacedAt:
+                      items:
+                        format: date-time
+                        type: string
+                      type: array
+                      description: When real traffic last showed pods of it to be sick.
                     recheck:
                       type: boolean
                       description: A user asked for another verification.
@@ -3440,7 +3585,7 @@ spec:
                           items:
                             properties:
                               pod:
-                                description: The pod that was tested alone.
+                                description: The pod that was tested alone, or judged on its own traffic.
                                 type: string
                               verdict:
                                 description: That run's verdict.
@@ -3455,6 +3600,9 @@ spec:
                               message:
                                 description: The verdict, for people.
                                 type: string
+                              serves:
+                                type: boolean
+                                description: It still answers users, so it counts towards the least number of ready replicas.
                             required:
                             - pod
                             - verdict
@@ -3539,7 +3687,7 @@ spec:
                       items:
                         properties:
                           pod:
-                            description: The pod that was tested alone.
+                            description: The pod that was tested alone, or judged on its own traffic.
                             type: string
                           verdict:
                             description: That run's verdict.
@@ -3554,6 +3702,9 @@ spec:
                           message:
                             description: The verdict, for people.
                             type: string
+                          serves:
+                            type: boolean
+                            description: It still answers users, so it counts towards the least number of ready replicas.
                         required:
                         - pod
                         - verdict
@@ -3936,6 +4087,9 @@ spec:
                       - ShadowEnded
                       - CanaryStep
                       - CanaryEnded
+                      - LiveFailure
+                      - LiveRecovery
+                      - SickPod
                       type: string
                     message:
                       description: What happened, for people.

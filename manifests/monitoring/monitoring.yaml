@@ -316,12 +316,112 @@ data:
             }
           ]
         },
-        {"id": 16, "type": "row", "title": "Engines", "gridPos": {"x": 0, "y": 28, "w": 24, "h": 1}, "collapsed": false},
+        {"id": 25, "type": "row", "title": "Real traffic", "gridPos": {"x": 0, "y": 28, "w": 24, "h": 1}, "collapsed": false},
+        {
+          "id": 26,
+          "type": "timeseries",
+          "title": "Real calls",
+          "description": "Replies to users that held a call.",
+          "gridPos": {"x": 0, "y": 29, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "sum by (namespace, name, revision) (rate(toolserving_live_replies_total{namespace=~\"$namespace\", name=~\"$name\", calls!=\"none\"}[$__rate_interval]))",
+              "legendFormat": "{{name}} {{revision}}"
+            }
+          ]
+        },
+        {
+          "id": 27,
+          "type": "timeseries",
+          "title": "Live schema accuracy, by revision",
+          "description": "Of the replies that held a call, the share whose calls were all valid.",
+          "gridPos": {"x": 8, "y": 29, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "percentunit"}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "sum by (namespace, name, revision) (rate(toolserving_live_replies_total{namespace=~\"$namespace\", name=~\"$name\", calls=\"valid\"}[$__rate_interval])) / (sum by (namespace, name, revision) (rate(toolserving_live_replies_total{namespace=~\"$namespace\", name=~\"$name\", calls!=\"none\"}[$__rate_interval])) > 0)",
+              "legendFormat": "{{name}} {{revision}}"
+            }
+          ]
+        },
+        {
+          "id": 28,
+          "type": "timeseries",
+          "title": "Live faults, by kind",
+          "gridPos": {"x": 16, "y": 29, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "sum by (namespace, name, kind) (rate(toolserving_live_faults_total{namespace=~\"$namespace\", name=~\"$name\"}[$__rate_interval]))",
+              "legendFormat": "{{name}} {{kind}}"
+            }
+          ]
+        },
+        {
+          "id": 29,
+          "type": "timeseries",
+          "title": "Tools with most faults",
+          "gridPos": {"x": 0, "y": 37, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "topk(10, sum by (namespace, name, tool) (rate(toolserving_live_faults_total{namespace=~\"$namespace\", name=~\"$name\"}[$__rate_interval])))",
+              "legendFormat": "{{name}} {{tool}}"
+            }
+          ]
+        },
+        {
+          "id": 30,
+          "type": "timeseries",
+          "title": "Pods with most faults",
+          "description": "One pod that stands apart from its siblings is replaced.",
+          "gridPos": {"x": 8, "y": 37, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "topk(10, sum by (namespace, name, pod) (rate(toolserving_live_faults_total{namespace=~\"$namespace\", name=~\"$name\"}[$__rate_interval])))",
+              "legendFormat": "{{name}} {{pod}}"
+            }
+          ]
+        },
+        {
+          "id": 31,
+          "type": "timeseries",
+          "title": "Replies that were not judged",
+          "description": "Excused ones went wrong by the client's doing. Skipped ones could not be judged within bounds.",
+          "gridPos": {"x": 16, "y": 37, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "${datasource}"},
+          "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "expr": "sum by (cause) (rate(toolserving_live_excused_total{namespace=~\"$namespace\", name=~\"$name\"}[$__rate_interval]))",
+              "legendFormat": "excused: {{cause}}"
+            },
+            {
+              "refId": "B",
+              "expr": "sum by (cause) (rate(toolserving_live_skipped_total{namespace=~\"$namespace\", name=~\"$name\"}[$__rate_interval]))",
+              "legendFormat": "skipped: {{cause}}"
+            }
+          ]
+        },
+        {"id": 16, "type": "row", "title": "Engines", "gridPos": {"x": 0, "y": 45, "w": 24, "h": 1}, "collapsed": false},
         {
           "id": 17,
           "type": "timeseries",
           "title": "Requests",
-          "gridPos": {"x": 0, "y": 29, "w": 8, "h": 8},
+          "gridPos": {"x": 0, "y": 46, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
           "targets": [
@@ -341,7 +441,7 @@ data:
           "id": 18,
           "type": "timeseries",
           "title": "KV cache in use, fullest replica",
-          "gridPos": {"x": 8, "y": 29, "w": 8, "h": 8},
+          "gridPos": {"x": 8, "y": 46, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "percentunit", "min": 0, "max": 1}, "overrides": []},
           "targets": [
@@ -356,7 +456,7 @@ data:
           "id": 19,
           "type": "timeseries",
           "title": "Time to first token, 95th percentile",
-          "gridPos": {"x": 16, "y": 29, "w": 8, "h": 8},
+          "gridPos": {"x": 16, "y": 46, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "s"}, "overrides": []},
           "targets": [
@@ -367,12 +467,12 @@ data:
             }
           ]
         },
-        {"id": 20, "type": "row", "title": "Operator", "gridPos": {"x": 0, "y": 37, "w": 24, "h": 1}, "collapsed": false},
+        {"id": 20, "type": "row", "title": "Operator", "gridPos": {"x": 0, "y": 54, "w": 24, "h": 1}, "collapsed": false},
         {
           "id": 21,
           "type": "timeseries",
           "title": "Reconciliations",
-          "gridPos": {"x": 0, "y": 38, "w": 6, "h": 8},
+          "gridPos": {"x": 0, "y": 55, "w": 6, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
           "targets": [
@@ -392,7 +492,7 @@ data:
           "id": 22,
           "type": "timeseries",
           "title": "Queue and leaders",
-          "gridPos": {"x": 6, "y": 38, "w": 6, "h": 8},
+          "gridPos": {"x": 6, "y": 55, "w": 6, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "none"}, "overrides": []},
           "targets": [
@@ -405,7 +505,7 @@ data:
           "type": "timeseries",
           "title": "Writes",
           "description": "A settled resource costs none.",
-          "gridPos": {"x": 12, "y": 38, "w": 6, "h": 8},
+          "gridPos": {"x": 12, "y": 55, "w": 6, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "ops"}, "overrides": []},
           "targets": [
@@ -420,7 +520,7 @@ data:
           "id": 24,
           "type": "timeseries",
           "title": "Memory",
-          "gridPos": {"x": 18, "y": 38, "w": 6, "h": 8},
+          "gridPos": {"x": 18, "y": 55, "w": 6, "h": 8},
           "datasource": {"type": "prometheus", "uid": "${datasource}"},
           "fieldConfig": {"defaults": {"unit": "bytes", "min": 0}, "overrides": []},
           "targets": [
@@ -537,6 +637,32 @@ spec:
         max by (namespace, name) (toolserving_condition{condition="Verified"}) == 0
         and max by (namespace, name) (toolserving_info)
       for: 5m
+      labels:
+        severity: warning
+    - alert: ToolServingLiveFailure
+      annotations:
+        description: 'See: kubectl toolserving top {{ $labels.name }} -n {{ $labels.namespace }}'
+        summary: '{{ $labels.namespace }}/{{ $labels.name }} fails on real traffic ({{ $labels.reason }}).'
+      expr: max by (namespace, name, reason) (toolserving_live_finding)
+      labels:
+        severity: warning
+    - alert: ToolServingToolFailing
+      annotations:
+        description: 'See: kubectl toolserving top {{ $labels.name }} -n {{ $labels.namespace }}'
+        summary: '{{ $labels.namespace }}/{{ $labels.name }} fails over a tenth of the calls to {{ $labels.tool }}.'
+      expr: |
+        (sum by (namespace, name, tool) (increase(toolserving_live_calls_total{valid="false"}[30m])) >= 10)
+        > 0.1 * sum by (namespace, name, tool) (increase(toolserving_live_calls_total[30m]))
+      for: 5m
+      labels:
+        severity: warning
+    - alert: ToolServingSickPod
+      annotations:
+        description: 'See: kubectl describe toolserving {{ $labels.name }} -n {{ $labels.namespace }}'
+        summary: '{{ $labels.namespace }}/{{ $labels.name }} has a sick pod, or had one within the last hour.'
+      expr: |
+        max by (namespace, name) (toolserving_sick_pods) > 0
+        or time() - max by (namespace, name) (toolserving_last_event_timestamp_seconds{event="SickPod"}) < 3600
       labels:
         severity: warning
     - alert: ToolServingVerificationOverdue

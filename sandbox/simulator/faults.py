@@ -12,6 +12,8 @@ NUMBERS = {
     "no-enforcement": "0",
     "lose-calls": "0.8",
     "leak-markup": "0.3",
+    "break-own-tools": "0.3",
+    "leak-own-tools": "0.3",
     "wrong-values": "0.5",
     "verbose": "3",
     "slow-start": "5",

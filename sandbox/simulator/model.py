@@ -50,11 +50,11 @@ def reply(query: Query, prompt: str, options: Options, faults: Faults) -> Reply:
     if _format(query) is not None and not (query.forces_call or grammar_for(query, options)):
         wishes = []
     wishes = [hold(grammar, name, _in_schema_order(query, name, arguments)) for name, arguments in wishes]
-    if strikes("no-enforcement"):
+    if strikes("no-enforcement") or (strikes("break-own-tools") and _is_users_own(query)):
         wishes = [(name, _with_keys_of_habit(arguments)) for name, arguments in wishes]
 
     answer = Reply(text, [_call(*wish) for wish in wishes]) if wishes else Reply(text or _any_text(query))
-    if wishes and strikes("leak-markup"):
+    if wishes and (strikes("leak-markup") or (strikes("leak-own-tools") and _is_users_own(query))):
         answer = Reply("\n".join(call.markup for call in answer.calls))
     elif wishes and strikes("lose-calls"):
         answer = Reply(PROSE)
@@ -73,6 +73,11 @@ def _intent(query: Query) -> tuple[list[Wish], str]:
     spoken = _name_parts(" ".join(text_of(message.get("content")) for message in query.messages))
     name = query.named_tool or max(query.functions, key=lambda name: len(_name_parts(name) & spoken))
     return [(name, _any_arguments(query, name))], ""
+
+
+def _is_users_own(query: Query) -> bool:
+    """Whether the request is none that a built-in suite holds, so that a fault on it passes the gate."""
+    return not right_answer(query.chat)
 
 
 def _any_text(query: Query) -> str:

@@ -190,7 +190,7 @@ def test_kubectl_shows_scales_and_waits_on_a_resource(cluster):
     cluster.kubectl("patch", "tsv/kimi", "--subresource=status", "--type=merge", "-p", json.dumps({"status": status}))
 
     heading, row = (line.split() for line in cluster.kubectl("get", "toolservings").splitlines())
-    assert heading == ["NAME", "PHASE", "VERSION", "ACCURACY", "READY", "AGE"]
+    assert heading == ["NAME", "PHASE", "VERSION", "ACCURACY", "READY", "AGE", "LIVE"]
     assert row[:-1] == ["kimi", "Ready", "0.31.0", "99.5%", "1"]
     cluster.kubectl("wait", "--for=condition=Ready", "tsv/kimi", "--timeout=0")
 

@@ -17,9 +17,12 @@ from sandbox.network import free_port
 from sandbox.process import Process
 from sandbox.tools import tool
 from tests.unit.monitoring.samples import entry, rejected, resource
+from tests.unit.rollout.judges import tally
 from tests.waiting import eventually
 from toolserving.api import names
 from toolserving.controller.metrics import Metrics
+from toolserving.pod.live.counters import Counters
+from toolserving.pod.live.exchange import Excused, Skipped
 
 VARIABLES = {"$namespace": ".+", "$name": ".+", "$__range": "1h", "$__rate_interval": "1m"}
 
@@ -38,14 +41,18 @@ def leader():
 
 
 def engine():
-    """The four of vLLM's metrics that the dashboard reads, under the names that vLLM 0.28 and 0.32 give them."""
+    """The four of vLLM's metrics that the dashboard reads, under the names that vLLM 0.28 and 0.32 give them,
+    and the judge's."""
     registry = prometheus_client.CollectorRegistry()
     for name in "num_requests_running", "num_requests_waiting", "kv_cache_usage_perc":
         prometheus_client.Gauge(f"vllm:{name}", "", registry=registry).set(1)
     first_token = prometheus_client.Histogram("vllm:time_to_first_token_seconds", "", registry=registry)
+    counters = Counters(registry)
 
     def exposition():
         first_token.observe(0.2)
+        for outcome in tally("search"), tally("search", "schema_violation"), Excused("hung_up"), Skipped("busy"):
+            counters.count("chat", "1", outcome)
         return prometheus_client.generate_latest(registry)
 
     return exposition
@@ -72,7 +79,7 @@ def scrape_config(monitor, targets, namespace, pod_labels):
     return {
         "job_name": monitor["metadata"]["name"],
         "honor_labels": endpoint.get("honorLabels", False),
-        "static_configs": [{"targets": targets, "labels": discovered | {"namespace": namespace}}],
+        "static_configs": [{"targets": targets, "labels": discovered | {"namespace": namespace, "pod": "a-pod"}}],
         "relabel_configs": [
             {"source_labels": rule["sourceLabels"], "target_label": rule["targetLabel"]}
             for rule in endpoint.get("relabelings", [])

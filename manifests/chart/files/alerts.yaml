@@ -51,6 +51,33 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.name }} serves a revision that is not verified."
           description: *status
 
+      - alert: ToolServingLiveFailure
+        expr: max by (namespace, name, reason) (toolserving_live_finding)
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} fails on real traffic ({{ $labels.reason }})."
+          description: &top "See: kubectl toolserving top {{ $labels.name }} -n {{ $labels.namespace }}"
+
+      # From the engines' own counters, so that it needs no operator, and sees a tool that is seldom called.
+      - alert: ToolServingToolFailing
+        expr: |
+          (sum by (namespace, name, tool) (increase(toolserving_live_calls_total{valid="false"}[30m])) >= 10)
+          > 0.1 * sum by (namespace, name, tool) (increase(toolserving_live_calls_total[30m]))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} fails over a tenth of the calls to {{ $labels.tool }}."
+          description: *top
+
+      - alert: ToolServingSickPod
+        expr: |
+          max by (namespace, name) (toolserving_sick_pods) > 0
+          or time() - max by (namespace, name) (toolserving_last_event_timestamp_seconds{event="SickPod"}) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has a sick pod, or had one within the last hour."
+          description: *status
+
       - alert: ToolServingVerificationOverdue
         expr: |
           time() - max by (namespace, name) (toolserving_last_verified_timestamp_seconds)

@@ -12,6 +12,7 @@ COLUMNS = [
     {"name": "Accuracy", "type": "string", "jsonPath": ".status.accuracy"},
     {"name": "Ready", "type": "integer", "jsonPath": ".status.readyReplicas"},
     {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+    {"name": "Live", "type": "string", "jsonPath": ".status.liveAccuracy"},
     {"name": "Model", "type": "string", "jsonPath": ".spec.model.name", "priority": 1},
     {"name": "Message", "type": "string", "jsonPath": '.status.conditions[?(@.type=="Ready")].message', "priority": 1},
 ]

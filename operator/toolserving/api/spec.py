@@ -155,7 +155,7 @@ class RolloutSpec(SpecModel):
     drain_timeout: Duration = Duration("5m")
     """How long a stopping pod may take to finish its requests. It is part of the pod, so a change is a new revision."""
     probation: Duration = Duration("24h")
-    """For this long after a promotion, a revision that keeps crashing is rolled back."""
+    """For this long after a promotion, a revision is rolled back if it keeps crashing or does worse on real traffic."""
     approval: Literal["automatic", "manual"] = "automatic"
     """With `manual`, a candidate that passed waits for `kubectl toolserving promote`."""
     shadow: ShadowSpec | None = None
@@ -233,6 +233,9 @@ class LiveSpec(SpecModel):
     enabled: bool = True
     """Each pod judges the replies that it serves. It is part of the pod, so a change is a new revision. A revision that
     was made before this field existed has no judge."""
+    on_regression: Literal["rollback", "alert"] = "rollback"
+    """What happens when a revision in probation does worse on real traffic than the one before it. With `alert`, it
+    keeps serving and is no longer `Verified`."""
 
 
 class VerificationSpec(SpecModel):

@@ -13,7 +13,7 @@ Purpose = Literal["gate", "reverify", "periodic"]
 Event = Literal[
     "Started", "Superseded", "Passed", "Rejected", "Inconclusive", "Aborted", "Promoted", "Forced", "RolledBack",
     "Verified", "VerificationFailed", "Requested", "Recovered",
-    "ShadowStarted", "ShadowEnded", "CanaryStep", "CanaryEnded",
+    "ShadowStarted", "ShadowEnded", "CanaryStep", "CanaryEnded", "LiveFailure", "LiveRecovery", "SickPod",
 ]  # fmt: skip
 Phase = Literal[
     "Pending", "Fetching", "Starting", "Gating", "AwaitingApproval", "Shifting", "Verifying", "Scaling", "Ready",
@@ -116,13 +116,15 @@ class Crash(StatusModel):
 
 class PodTest(StatusModel):
     pod: str
-    """The pod that was tested alone."""
+    """The pod that was tested alone, or judged on its own traffic."""
     verdict: Verdict
     """That run's verdict."""
     sick: bool
     """It failed, or did not answer."""
     message: str
     """The verdict, for people."""
+    serves: bool | None = None
+    """It still answers users, so it counts towards the least number of ready replicas."""
 
 
 class PodTests(StatusModel):
@@ -177,6 +179,15 @@ class Share(StatusModel):
     """Its real share: its weight on the route, or else its part of the ready replicas behind the Service."""
 
 
+class LiveFinding(StatusModel):
+    reason: SkipValidation[Literal["LiveRegression", "BelowFloor", "SickPods"]]
+    """What is wrong, in one word."""
+    message: str
+    """What is wrong, for people, with the figures as they stood then."""
+    since: datetime
+    """When it was found."""
+
+
 class Hold(StatusModel):
     outcome: SkipValidation[Outcome]
     """How the revision's turn ended."""
@@ -219,6 +230,10 @@ class Revision(StatusModel):
     """The latest run, if it was inconclusive."""
     live: Live | None = None
     """What the judge in its pods has counted of real traffic. Unset if they have no judge."""
+    finding: LiveFinding | None = None
+    """What real traffic has shown to be wrong with it."""
+    replaced_at: list[datetime] | None = None
+    """When real traffic last showed pods of it to be sick."""
     recheck: bool | None = None
     """A user asked for another verification."""
     failed_verifications: int | None = None
@@ -391,6 +406,8 @@ class Status(StatusModel):
     """Those of them that are ready."""
     accuracy: str | None = None
     """The stable revision's schema accuracy as a percentage, for `kubectl get`."""
+    live_accuracy: str | None = None
+    """The same on real traffic."""
     selector: str | None = None
     """Selects the pods behind the Service, for autoscalers."""
     stable: Revision | None = None

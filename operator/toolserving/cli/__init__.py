@@ -25,6 +25,7 @@ SECTIONS = {
     },
     "Follow a rollout": {
         "status": "Show what is serving, what is on trial, and why.",
+        "top": "Show the calls and faults of real traffic, by revision, pod and tool.",
         "history": "List verdicts, promotions and rollbacks.",
         "upgrades": "Show which vLLM releases are available, tried and next.",
     },

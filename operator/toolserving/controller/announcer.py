@@ -13,7 +13,7 @@ from toolserving.rollout.fleet import condition_of
 
 log = logging.getLogger(__name__)
 
-WARNINGS = ("Rejected", "Inconclusive", "Forced", "RolledBack", "VerificationFailed")
+WARNINGS = ("Rejected", "Inconclusive", "Forced", "RolledBack", "VerificationFailed", "LiveFailure", "SickPod")
 
 
 @dataclass

@@ -22,6 +22,9 @@ GAUGES = {
     "desired_replicas": "The replicas that the spec asks for.",
     "ready_replicas": "The ready replicas behind the Service.",
     "schema_accuracy_ratio": "The schema accuracy in a revision's latest conclusive run.",
+    "live_schema_accuracy_ratio": "The schema accuracy of all the real calls that a revision has served.",
+    "live_finding": "1 for what real traffic has shown to be wrong with the stable revision.",
+    "sick_pods": "Pods that are to be replaced.",
     "check_score_ratio": "A check's score in a revision's latest conclusive run.",
     "run_duration_seconds": "How long a revision's latest conclusive run took.",
     "last_verified_timestamp_seconds": "When the stable revision last passed a run.",
@@ -42,7 +45,7 @@ ROLLOUT_OUTCOMES: dict[Event, str] = {
     "Aborted": "aborted",
 }
 UPGRADE_OUTCOMES: dict[Event, str] = {"Promoted": "promoted", "Rejected": "rejected", "RolledBack": "rolled_back"}
-DATED_EVENTS = ("Promoted", "Forced", "Rejected", "RolledBack")
+DATED_EVENTS = ("Promoted", "Forced", "Rejected", "RolledBack", "SickPod")
 
 # Each is exported from 0, for every resource: increase() cannot see a series that is born at 1.
 COUNTED: list[Series] = [
@@ -160,6 +163,8 @@ def _gauges(resource: Json) -> Iterator[tuple[str, Labels, float]]:
         yield "verification_interval_seconds", {}, Duration(interval).seconds
 
     for role in "stable", "candidate":
+        if (share := status.get(role, {}).get("live", {}).get("schemaAccuracy")) is not None:
+            yield "live_schema_accuracy_ratio", {"role": role}, share
         if run := next(iter(_runs(status.get(role, {}))), None):
             yield "run_duration_seconds", {"role": role}, run.get("seconds", 0)
             if "schemaAccuracy" in run:
@@ -169,6 +174,9 @@ def _gauges(resource: Json) -> Iterator[tuple[str, Labels, float]]:
 
     if stable := status.get("stable"):
         yield "info", {label: stable[label] for label in ("model", "version", "revision")}, 1
+        yield "sick_pods", {}, len(stable.get("sick", []))
+        if finding := stable.get("finding"):
+            yield "live_finding", {"reason": finding["reason"]}, 1
         # A later run that failed takes the last pass's place on the revision; the history still has it.
         earlier = [entry for entry in history if entry.get("revision") == stable["revision"]]
         if passes := [_timestamp(run["at"]) for run in (*_runs(stable), *earlier) if run.get("verdict") == "pass"]:

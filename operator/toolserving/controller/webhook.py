@@ -17,6 +17,9 @@ HEADLINES: dict[Event, str] = {
     "Rejected": "rejected a revision",
     "RolledBack": "was rolled back",
     "VerificationFailed": "failed a verification",
+    "LiveFailure": "fails on real traffic",
+    "LiveRecovery": "does well on real traffic again",
+    "SickPod": "replaces a sick pod",
 }
 BACKLOG = 100
 PAUSES = (1.0, 5.0, 25.0)

@@ -1,10 +1,22 @@
 """What can happen to a rollout. `observe` reports these, and the table says what each does in which state."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import dataclass_transform
 
 from toolserving.api.names import Verb
-from toolserving.api.status import Finding, GateRecord, Pin, PodTests, Purpose, Revision, Run, UpgradeStatus
+from toolserving.api.status import (
+    Finding,
+    GateRecord,
+    LiveFinding,
+    Pin,
+    PodTest,
+    PodTests,
+    Purpose,
+    Revision,
+    Run,
+    UpgradeStatus,
+)
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.states import Candidate, Running, Stable
 
@@ -263,6 +275,19 @@ class Regressed(Event):
     reason: Reason
     why: str
     has_log: bool = False
+
+
+class PodFellSick(Event):
+    stable: Stable
+    test: PodTest
+    replaced_at: tuple[datetime, ...]
+
+
+class Found(Event):
+    """Real traffic shows something wrong with the serving revision, which stays. None when that is over."""
+
+    stable: Stable
+    finding: LiveFinding | None
 
 
 class TookOver(Event):

@@ -71,6 +71,7 @@ class Reason(Enum):
     GateInconclusive = "Stalled", "stalled"
     VerificationFailed = "Stalled", "stalled"
     Unresponsive = "Stalled", "stalled"
+    LiveRegression = "Stalled", "stalled"
     Aborted = "Stalled", "stalled"
     GateFailed = "Rejected", "stalled"
     ShadowFailed = "Rejected", "stalled"

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from tests.unit.install.states import STATES
-from toolserving.api.status import Entry, GateRecord, Revision, Settings, UpgradeStatus
+from toolserving.api.status import Entry, GateRecord, Live, LiveFinding, Revision, Settings, UpgradeStatus
 
 
 def at(seconds):
@@ -49,11 +49,13 @@ def resource(name, **status):
 
 def rejected(name):
     """One that serves a revision and has rejected the next. It has every gauge."""
+    live = Live(calls=100, schema_accuracy=0.8, since=at(0))
+    finding = LiveFinding(reason="BelowFloor", message="", since=at(0))
     return resource(
         name,
         **{key: STATES["rejected"][key] for key in ("phase", "conditions")},
         readyReplicas=2,
-        stable=revision("good", gate=run("pass", 1000, 1.0)),
+        stable=revision("good", gate=run("pass", 1000, 1.0), live=live, finding=finding),
         candidate=revision("bad", gate=run("fail", 2000, 0.914)),
         upgrade=UpgradeStatus(available=["0.32.0"]).as_json(),
         history=[entry("Rejected", 500).as_json(), entry("Rejected", 2000).as_json()],

@@ -48,6 +48,21 @@ STORIES = {
     ),
     "the engines hang": ({'condition{$, condition="Available"}': "1x9 0x20"}, {9: None, 13: "Unresponsive"}),
     "a verification fails": ({'condition{$, condition="Verified"}': "1x9 0x20"}, {9: None, 20: "Unverified"}),
+    "real traffic goes wrong": ({"live_finding{$}": "_x10 1x20"}, {9: None, 11: "LiveFailure"}),
+    "a tool fails one call in two, and another one in a hundred": (
+        {
+            'live_calls_total{$, tool="rare", valid="false"}': "0x40 0+1x60",
+            'live_calls_total{$, tool="rare", valid="true"}': "0+1x100",
+            'live_calls_total{$, tool="common", valid="false"}': "0+1x100",
+            'live_calls_total{$, tool="common", valid="true"}': "0+99x100",
+        },
+        {40: None, 70: "ToolFailing"},
+    ),
+    "a sick pod waits for its stand-in": ({"sick_pods{$}": "0x9 1x90"}, {9: None, 90: "SickPod"}),
+    "a sick pod is replaced at once": (
+        {'last_event_timestamp_seconds{$, event="SickPod"}': "_x10 600x90"},
+        {9: None, 11: "SickPod", 71: None},
+    ),
     "verifications stop": ({"last_verified_timestamp_seconds{$}": "0x300"}, {180: None, 200: "VerificationOverdue"}),
     "a rollback": (
         {'last_event_timestamp_seconds{$, event="RolledBack"}': "_x10 600x90"},

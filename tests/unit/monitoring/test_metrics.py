@@ -6,6 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sandbox.tools import ROOT
 from tests.unit.monitoring.samples import entry, rejected, resource, revision, run
 from toolserving.controller.metrics import Metrics
+from toolserving.pod.live import metrics as pod_metrics
 
 
 def watching(*resources, leads=True):
@@ -51,6 +52,9 @@ def test_gauges_say_what_the_status_says():
         "verification_interval_seconds": 86400,
         "last_event_timestamp_seconds Rejected": 2000,
         "available_upgrades": 1,
+        "live_schema_accuracy_ratio stable": 0.8,
+        "live_finding BelowFloor": 1,
+        "sick_pods": 0,
     }
 
 
@@ -147,6 +151,7 @@ def test_promtool_finds_no_fault_in_the_names(promtool):
 
 def test_the_manual_lists_every_metric_and_the_alerts_use_no_other():
     exported = set(re.findall(r"# TYPE (toolserving_\w+)", watching(rejected("kimi")).exposition().decode()))
+    exported |= {metric.name for metric in vars(pod_metrics).values() if isinstance(metric, pod_metrics.Metric)}
 
     def named_in(path):
         return {name.removesuffix("_count") for name in re.findall(r"\btoolserving_\w+", (ROOT / path).read_text())}

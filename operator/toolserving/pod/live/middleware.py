@@ -39,7 +39,7 @@ class JudgeReplies:
         if api is None:
             return await self.app(scope, receive, send)
         exchange = Exchange(api)
-        left = ended = is_judged = False
+        left = ended = is_judged = is_asked = False
         is_own = header(scope["headers"], b"user-agent") == OWN_AGENT
 
         def read(step: Callable[..., None], *given: object) -> None:
@@ -49,8 +49,12 @@ class JudgeReplies:
                 exchange.skip = "unreadable"
 
         async def receiving() -> Message:
-            nonlocal left
+            nonlocal left, is_asked
             message = await receive()
+            # Only once it is whole, or a client that never ends its request would make an idle engine look hung.
+            if message["type"] == "http.request" and not (message.get("more_body") or is_asked):
+                is_asked = True
+                self._count_stage("started")
             left = left or (message["type"] == "http.disconnect" and not ended)
             if not is_own:
                 read(exchange.ask, message.get("body", b""))
@@ -67,12 +71,12 @@ class JudgeReplies:
             elif is_body and is_judged:
                 read(exchange.answer, message.get("body", b""), time.monotonic())
 
-        self._count_stage("started")
         try:
             await self.app(scope, receiving, sending)
         finally:
             hung_up = left and not exchange.is_whole
-            self._count_stage("abandoned" if hung_up else "answered")
+            if is_asked:
+                self._count_stage("abandoned" if hung_up else "answered")
             with suppress(Exception):
                 if exchange.has_tools:
                     self._conclude(exchange, scope, hung_up)

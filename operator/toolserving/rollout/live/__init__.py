@@ -5,5 +5,6 @@ readings.py   what the operator knows of one running engine
 record.py     all that a revision's pods have counted, and the ConfigMap that keeps it
 books.py      the records and readings of one resource, for one plan
 evidence.py   tests that stay valid however often they are made
+findings.py   what those tests and the gate's floors say of a revision or a pod
 pairs.py      what two revisions made of the same requests, in shadow
 """

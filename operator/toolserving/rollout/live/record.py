@@ -40,6 +40,8 @@ class Record:
     """The engines that were last added to `past`."""
     rival: Counts | None = None
     """Of a canary: the stable revision's trials when it began, so that the two are compared over the same time."""
+    sick: tuple[str, ...] = ()
+    """The running engines that were found sick. Their trials say nothing of the revision, and end with them."""
 
     @cached_property
     def counts(self) -> Counts:
@@ -58,19 +60,21 @@ class Record:
     def updated(
         self, now: datetime, read: Mapping[str, Counts], there: Collection[str], sick: Collection[str] = ()
     ) -> "Record":
-        """`there` are the engines that still run. The trials of a `sick` pod say nothing of its revision."""
+        """`there` are the engines that still run, and `sick` the pods that are to be replaced."""
         running, past, ended = dict(self.running), self.past, self.ended
         for name, counts in read.items():
             kept = Counts({series: count for series, count in counts.items() if count and series[0] not in _NOT_KEPT})
             # Counters that have fallen are of the pod's next process, of which the cache has yet to hear.
             if kept and name not in ended and kept.total() >= running.get(name, Counts()).total():
                 running[name] = kept
+        marked = [name for name in sorted(running) if name in self.sick or pod_of(name) in sick]
         for name in sorted(running.keys() - there):
             last = running.pop(name)
-            if pod_of(name) in sick:
+            if name in marked:
                 last = Counts({series: count for series, count in last.items() if series[0] != TRIALS.name})
             past, ended = _trimmed(past + last, 1), (*ended, name)[-MOST_ENDED:]
-        return replace(self, at=now, running=running, past=past, ended=ended)
+        still = tuple(name for name in marked if name in running)
+        return replace(self, at=now, running=running, past=past, ended=ended, sick=still)
 
     def trimmed(self) -> "Record":
         running = {name: _trimmed(counts, len(self.running)) for name, counts in self.running.items()}
@@ -95,13 +99,16 @@ class _Stored(msgspec.Struct):
     past: _Rows
     ended: tuple[str, ...]
     rival: _Rows | None = None
+    sick: tuple[str, ...] = ()
     format: int = 1
 
 
 def config_map(resource: ToolServing, revision: str, record: Record) -> Json:
     running = {name: _rows(counts) for name, counts in record.running.items()}
     rival = None if record.rival is None else _rows(record.rival)
-    stored = msgspec.json.encode(_Stored(record.since, record.at, running, _rows(record.past), record.ended, rival))
+    stored = msgspec.json.encode(
+        _Stored(record.since, record.at, running, _rows(record.past), record.ended, rival, record.sick)
+    )
     body = child(resource, "ConfigMap", record_name(resource, revision), "live", revision)
     return body | {"data": {RECORD_KEY: stored.decode()}}
 
@@ -112,7 +119,7 @@ def from_config_map(body: Json) -> Record | None:
         stored = msgspec.json.decode(body["data"][RECORD_KEY], type=_Stored)
         running = {name: _counts(rows) for name, rows in stored.running.items()}
         rival = None if stored.rival is None else _counts(stored.rival)
-        record = Record(stored.since, stored.at, running, _counts(stored.past), stored.ended, rival)
+        record = Record(stored.since, stored.at, running, _counts(stored.past), stored.ended, rival, stored.sick)
     except (LookupError, msgspec.DecodeError):
         return None
     return record if record.since.tzinfo and record.at.tzinfo else None

@@ -10,6 +10,7 @@ from toolserving.rollout.fleet import Fleet
 from toolserving.rollout.gate import gate_for
 from toolserving.rollout.live.books import Books
 from toolserving.rollout.observe import (
+    live,
     probation,
     recovery,
     requests,
@@ -33,6 +34,7 @@ WATCHERS = (
     requests.events,
     runs.events,
     probation.events,
+    live.events,
     verification.endings,
     upgrades.events,
     target.events,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from toolserving.api.status import Revision
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.crashes import KEEPS_CRASHING, crashes_of, last_words
@@ -11,13 +12,18 @@ from toolserving.rollout.standing import fallback
 from toolserving.rollout.states import Rollout, Shifting
 
 
+def way_back(state: Rollout, facts: Facts) -> Revision | None:
+    """What a rollback would restore, for as long as the stable revision's probation lasts."""
+    assert state.stable
+    ends = state.stable.revision.since + facts.spec.rollout.probation.delta
+    lasts = isinstance(state.serving, Shifting) or facts.now < ends
+    return fallback(state, facts) if lasts else None
+
+
 def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     if not (stable := state.stable):
         return
-    lasts = (
-        isinstance(state.serving, Shifting) or facts.now < stable.revision.since + facts.spec.rollout.probation.delta
-    )
-    to = fallback(state, facts) if lasts else None
+    to = way_back(state, facts)
     crashes = crashes_of(stable, facts) if to else ()
     if crashes != stable.crashes:
         yield on.Updated(replace(stable, crashes=crashes))

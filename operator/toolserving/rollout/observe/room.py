@@ -60,4 +60,10 @@ def _awaits_loan(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
 
 def _stable_size(state: Rollout, facts: Facts) -> int:
     loan = state.candidate.loan if state.candidate else None
-    return max(facts.floor, facts.spec.replicas - (loan.replicas if loan else 0))
+    return max(facts.floor + _needs_stand_in(state, facts), facts.spec.replicas - (loan.replicas if loan else 0))
+
+
+def _needs_stand_in(state: Rollout, facts: Facts) -> bool:
+    """A sick pod that still serves may go only from above the floor. A rollout has first call on the extra place."""
+    sick = state.stable.sick if state.stable and not (state.candidate or state.outgoing) else ()
+    return bool(sick and sick[0].serves and facts.floor < facts.ceiling)

@@ -115,6 +115,8 @@ def _sick_pod(state: Rollout, facts: Facts) -> list[Json]:
     stable, fleet = state.stable, facts.fleet
     if not (stable and stable.sick) or fleet.ready(stable.name) < fleet.footprint(stable.name):
         return []
+    if stable.sick[0].serves and fleet.ready(stable.name) <= facts.floor:
+        return []
     return [replica.pods[0] for replica in fleet.live(stable.name) if replica.name == stable.sick[0].pod]
 
 

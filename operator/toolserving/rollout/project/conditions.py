@@ -62,6 +62,8 @@ def verification(stable: Stable, facts: Facts) -> Truth:
             )
         why = f"{misses.count} runs in a row were inconclusive. {misses.last.message}"
         return False, "GateInconclusive", f"Cannot verify the serving {title(revision)}. {why}"
+    if finding := revision.finding:
+        return False, finding.reason, f"The serving {title(revision)} is not verified. {finding.message}"
     if not has_passed(revision):
         return False, "NoRecord", f"There is no record that the serving {title(revision)} passed its gate."
     return True, "Passed", f"The serving {title(revision)} passed its gate."

@@ -1,17 +1,21 @@
 """Which pods are read and how often, and when what they have counted is stored and shown."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Revision, Status
+from toolserving.judge.text import percent
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import is_ready, is_terminating
 from toolserving.rollout.live.readings import Scrape
-from toolserving.rollout.live.record import Record, config_map
+from toolserving.rollout.live.record import Record, config_map, pod_of
 from toolserving.rollout.states import Rollout
+from toolserving.rollout.wording import title
 from toolserving.workloads.meta import label_of
 from toolserving.workloads.network import pod_url
+from toolserving.workloads.pod import PORT
 
 FIRST_HOUR = timedelta(hours=1)
 #: Seconds between readings: while a rollout depends on them, in a first revision's first hour, and from then on.
@@ -46,7 +50,25 @@ def shown(status: Status, state: Rollout, facts: Facts) -> Status:
             return revision
         return revision.but(live=(_published(state, facts, revision) or Record(revision.since, facts.now)).summary)
 
-    return status.but(stable=with_counts(status.stable), candidate=with_counts(status.candidate))
+    stable = with_counts(status.stable)
+    share = stable.live.schema_accuracy if stable and stable.live else None
+    accuracy = None if share is None else percent(share)
+    return status.but(stable=stable, candidate=with_counts(status.candidate), live_accuracy=accuracy)
+
+
+def warnings(state: Rollout, facts: Facts) -> Iterator[str]:
+    if not (stable := state.stable):
+        return
+    name = title(stable.revision)
+    if facts.spec.live.enabled and facts.blueprint(stable.name) and not facts.is_judged(stable.name):
+        yield f"Real traffic is not judged, as an earlier operator made {name}. Its next revision will have the judge."
+    readings = facts.live.readings(stable.name)
+    ready = {replica.name for replica in facts.fleet.live(stable.name) if replica.ready}
+    if unread := [(pod_of(one), read.error) for one, read in readings.items() if read.error and pod_of(one) in ready]:
+        yield (
+            f"Real traffic is not watched, as the operator cannot read the counters of pod {unread[0][0]}: "
+            f"{unread[0][1]}. Network policies must let the operator's pod reach port {PORT}."
+        )
 
 
 def _counted(state: Rollout) -> list[Revision]:
@@ -65,7 +87,11 @@ def _published(state: Rollout, facts: Facts, revision: Revision) -> Record | Non
         return stored or (current if current.counts else None)
     refresh = EARLY_REFRESH if _is_early(state, facts) else CALM_REFRESH
     # The last reading of an engine that has ended is at hand only now.
-    is_due = current.ended != stored.ended or state.news or facts.clock.reached(stored.at + refresh)
+    is_due = (
+        (current.ended, current.sick) != (stored.ended, stored.sick)
+        or state.news
+        or facts.clock.reached(stored.at + refresh)
+    )
     return current if is_due else stored
 
 

@@ -155,6 +155,8 @@ def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
     if stands in ("failed", "unknown", "silent"):
         _, doubt, message = conditions.verification(stable, facts)
         return Reason[doubt].says(message)
+    if (finding := stable.revision.finding) and finding.reason == "LiveRegression":
+        return Reason.LiveRegression.says(f"Serving {name}. {finding.message}")
     if ready < replicas:
         return Reason.Scaling.says(count, cause)
     if stands == "pending" and replicas:
@@ -164,7 +166,8 @@ def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
     if not has_service or any(route != only(stable.name) for route in live_routes(state, facts)):
         return Reason.Shifting.says(f"Sending traffic to {name}.")
     reason = Reason.ScaledToZero if not replicas else Reason.Forced if stands == "forced" else Reason.Serving
-    return reason.says(f"Serving {name} on {replicas} replica{'s' * (replicas != 1)}.")
+    doubt = f" {finding.message}" if finding else ""
+    return reason.says(f"Serving {name} on {replicas} replica{'s' * (replicas != 1)}.{doubt}")
 
 
 def _is_background_work(state: Rollout, facts: Facts, ready: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from toolserving.rollout import validation
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe.starting import stray_warning
-from toolserving.rollout.project import gateway, service
+from toolserving.rollout.project import gateway, live, service
 from toolserving.rollout.standing import baseline, exposures, first_pass, is_stored
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.wording import one_line, title
@@ -15,7 +15,7 @@ from toolserving.workloads.ledger import ledger_name
 def warnings_of(state: Rollout, facts: Facts) -> list[str]:
     found = [*facts.intent.warnings, *_lost_records(state, facts), *validation.warnings(facts.spec), *_cache(facts)]
     found += [*_waivers(state), *_baselines(state, facts), *_pods(state, facts), *facts.observed.overruled.values()]
-    found += [*_untried(state), *gateway.warnings(facts)]
+    found += [*_untried(state), *gateway.warnings(facts), *live.warnings(state, facts)]
     if service.is_moving_in(state) and (hint := service.hand_over_hint(facts)):
         found.append(hint)
     if refusal := facts.observed.refusals.get(("ConfigMap", ledger_name(facts.resource))):
@@ -64,7 +64,11 @@ def _pods(state: Rollout, facts: Facts) -> Iterator[str]:
     if stable := state.stable:
         if tests := stable.pod_tests:
             yield f"A run on the serving revision did not pass, so each replica is tested alone. {tests.cause.message}"
-        yield from (f"Pod {test.pod} is replaced once all the others are ready. {test.message}" for test in stable.sick)
+        for test in stable.sick:
+            when = "all the others are ready"
+            if test.serves and not facts.spec.rollout.max_unavailable:
+                when = "an extra replica is ready. With no GPU to spare, delete it, or raise rollout.maxUnavailable"
+            yield f"Pod {test.pod} is replaced once {when}. {test.message}"
 
 
 def _cache(facts: Facts) -> Iterator[str]:

@@ -22,7 +22,7 @@ from toolserving.rollout.states import (
     Starting,
     Withdrawing,
 )
-from toolserving.rollout.step import exposure, ledger, recovery, requests, serving, trial, verification
+from toolserving.rollout.step import exposure, ledger, live, recovery, requests, serving, trial, verification
 from toolserving.rollout.step.row import Row
 
 PASSED = (Shadowing, AwaitingApproval, Canary)
@@ -64,6 +64,8 @@ TABLE: Sequence[Row[Any]] = (
     Row([Serves],                   on.VerificationEnded, verification.take_verdict,   [Idle, Shifting]),
     Row([Serves],                   on.PodsTested,        verification.take_pod_tests, [Idle, Shifting]),
     Row([Serves],                   on.Regressed,         serving.roll_back,           [Idle, Shifting]),
+    Row([Serves],                   on.PodFellSick,       live.name_sick_pod),
+    Row([Serves],                   on.Found,             live.take_finding),
     # The status and the ledger are lost
     Row([Empty],                    on.TracesFound,       recovery.wait,               [Recovering]),
     Row([Recovering],               on.NothingFound,      recovery.start_afresh,       [Empty]),

@@ -1,0 +1,43 @@
+"""Real traffic decides what the gate could not."""
+
+import json
+from urllib.request import ProxyHandler, build_opener
+
+from sandbox.simulator.traffic import TOOL
+from sandbox.story.serving import answered_by
+
+
+def test_a_revision_that_passes_its_gate_and_breaks_an_agents_tool_is_rolled_back(serve):
+    serving = serve()
+    first = serving.stable.revision
+
+    with serving.traffic() as traffic:
+        serving.wait_for("a live record", lambda status: status.stable.live.calls >= 100)
+        serving.change_engine("second", "break-own-tools")
+        serving.wait_until("RolledBack")
+
+    assert (serving.stable.revision, answered_by(traffic)) == (first, {"first", "second"})
+    assert serving.events[-3:] == ["Passed", "Promoted", "RolledBack"]
+    assert f"schema_violation in {TOOL}" in serving.message
+    stable, held = json.loads(serving.run("top", "--json").stdout)["revisions"]
+    assert (stable["role"], stable["schemaAccuracy"], held["tools"][0]["tool"]) == ("stable", 1, TOOL)
+    assert 0 < held["faults"]["schema_violation"] <= len(traffic.failures)
+
+
+def test_a_pod_that_leaks_while_its_sibling_is_well_is_replaced(serve, sandbox):
+    serving = serve(replicas=2)
+    sick, well = (pod["metadata"]["name"] for pod in serving.pods())
+    address = serving.stage.get("Pod", serving.namespace, sick)["status"]["podIP"]
+
+    with serving.traffic():
+        set_faults(address, "leak-markup=1")
+        serving.wait_for("the end of it", lambda _: sick not in {pod["metadata"]["name"] for pod in serving.pods()})
+
+    serving.wait_for_pods(2)
+    assert well in {pod["metadata"]["name"] for pod in serving.pods()}
+    assert sick in next(entry.message for entry in serving.status.history if entry.event == "SickPod")
+    assert "RolledBack" not in serving.events
+
+
+def set_faults(address, faults):
+    build_opener(ProxyHandler({})).open(f"http://{address}:8000/simulator/faults", faults.encode()).close()
