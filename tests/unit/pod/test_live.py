@@ -115,6 +115,21 @@ async def test_a_defect_that_clients_survive_is_counted_and_fails_no_check(pod):
     assert (pod.counts("live_replies"), pod.counts("live_faults")) == ({"messages m valid true": 1}, {})
 
 
+@pytest.mark.parametrize(
+    ("limit", "reply"),
+    [
+        (None, completion(arguments='{"ci', finish="length")),
+        (500, completion(arguments='{"ci', finish="length") | {"usage": {"completion_tokens": 64}}),
+        (500, completion(content="la " * 900, finish="length")),
+    ],
+    ids=["no limit", "short of the limit", "a loop"],
+)
+async def test_a_cut_that_the_clients_limit_does_not_explain_is_the_servers(pod, limit, reply):
+    await pod.call(request(max_tokens=limit), reply)
+
+    assert "chat truncated (none)" in pod.counts("live_faults") and not pod.counts("live_excused")
+
+
 async def test_an_error_of_the_server_is_its_fault(pod):
     await pod.call(request(), {"error": {}}, status=500)
 

@@ -16,8 +16,10 @@ AMPLE_TOKENS = 16_384
 def excuse(asked: Asked, reply: Reply, judgement: Judgement, *, frees_text: bool) -> Excuse | None:
     """`frees_text` says that the grammar was not given the strings' length limits."""
     if any(fault.kind == "truncated" for fault in judgement.broken):
-        spent = reply.usage.completion or asked.max_tokens or len(_written(reply)) // 4
-        return "too_few_tokens" if spent < AMPLE_TOKENS and not _loops(reply) else None
+        # A reply that ends short of the client's limit, or had none, met a limit of the server's.
+        limit = asked.max_tokens or AMPLE_TOKENS
+        is_clients = limit < AMPLE_TOKENS and (reply.usage.completion or limit) >= limit
+        return "too_few_tokens" if is_clients and not _loops(reply) else None
     invalid = [call for call in judgement.calls if call.fault]
     is_intact = all(fault.minor for fault in judgement.broken)
     if invalid and is_intact and all(_is_unenforced(call, asked, frees_text) for call in invalid):
