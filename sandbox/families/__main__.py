@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import click
 
 from sandbox.families import engine, trial
-from sandbox.families.script import Script
 from sandbox.families.table import FAMILIES
 from sandbox.objects import Json
 from sandbox.tools import HOME
@@ -58,7 +57,7 @@ def main(
                 try:
                     with trial.candidate(release, FAMILIES[preset], FOLDER / version / preset, changes) as served:
                         report = served.gate(cases, gate_args)
-                    verdict, lines = report.run.assessment.verdict, list(_lines(report, served.script))
+                    verdict, lines = report.run.assessment.verdict, list(_lines(report, served))
                 except (InvalidSpec, StartError) as error:
                     verdict, lines = "error", [str(error)]
                 click.echo(f"{version:7} {preset:18} {verdict:5} " + "\n        ".join(lines))
@@ -70,7 +69,8 @@ def main(
     raise SystemExit(1 if failed else 0)
 
 
-def _lines(report: Report, script: Script) -> Iterator[str]:
+def _lines(report: Report, served: trial.Candidate) -> Iterator[str]:
+    script = served.script
     cases = [outcome for outcome in report.outcomes if not outcome.probe]
     required, optional = ([case for case in cases if case.optional == kind] for kind in (False, True))
     yield (
@@ -83,6 +83,8 @@ def _lines(report: Report, script: Script) -> Iterator[str]:
         yield "wrong: " + ", ".join(f"{count} {name}" for name, count in wrong.most_common())
     if refused := script.refused:
         yield f"the grammar refused {counted(len(refused), 'right answer')}, one after {refused[0][-100:]!r}"
+    if served.known_defects:
+        yield f"known defects: {', '.join(served.known_defects)}"
     if stand_ins := script.family.stand_ins:
         yield f"stand-ins: {', '.join(stand_ins)}"
     if report.run.assessment.verdict != "pass":

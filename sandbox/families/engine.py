@@ -65,12 +65,12 @@ class Release:
 
 @contextmanager
 def release(version: str) -> Iterator[Release]:
-    python = environment.program(version).with_name("python")
+    vllm = environment.program(version)
     env = os.environ | environment.ENV | command.ENV | {"HF_HUB_OFFLINE": "1", "VLLM_LOGGING_LEVEL": "WARNING"}
     with tempfile.TemporaryDirectory() as scratch:
         socket, log = Path(scratch, "socket"), Path(scratch, "log")
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), env.get("PYTHONPATH")]))
-        process = Process([python, "-m", "sandbox.families.inside", socket], log, env, ROOT)
+        env["PYTHONPATH"] = f"{ROOT}{os.pathsep}{sources.mistral_common(vllm)}"
+        process = Process([vllm.with_name("python"), "-m", "sandbox.families.inside", socket], log, env, ROOT)
         try:
             while not socket.exists():
                 if not process.running:

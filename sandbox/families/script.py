@@ -29,6 +29,8 @@ class Script:
     family: Family
     is_careless: bool
     """It tries a bad call before each right one, and only a grammar can keep that from the client."""
+    omits_arguments: bool = True
+    """Its bad calls include those that lack a required argument."""
     bad_calls: Counter[str] = field(default_factory=Counter)
     """How many were `tried`, and how many `stopped`."""
     refused: list[str] = field(default_factory=list)
@@ -68,7 +70,7 @@ class Script:
         right = [(name, _in_order(arguments, tools[name])) for name, arguments in answer.calls]
         if not (right and self.is_careless):
             return [], right, answer.text
-        mistakes = list(_mistakes(*right[-1], tools[right[-1][0]]))
+        mistakes = list(_mistakes(*right[-1], tools[right[-1][0]], omits=self.omits_arguments))
         return [mistakes[zlib.crc32(answer.id.encode()) % len(mistakes)]], right, answer.text
 
     def _with_calls(self, wishes: Sequence[Wish], earlier: int, words: str) -> list[str]:
@@ -89,9 +91,9 @@ class Script:
         return [opening + THOUGHT + closing, ""] if self.family.opens_thoughts and not is_closed else [""]
 
 
-def _mistakes(name: str, arguments: Json, schema: Json) -> Iterator[Wish]:
+def _mistakes(name: str, arguments: Json, schema: Json, *, omits: bool) -> Iterator[Wish]:
     yield f"the_{name}", arguments
-    for missing in schema.get("required", ())[:1]:
+    for missing in schema.get("required", ())[:1] if omits else ():
         yield name, {key: value for key, value in arguments.items() if key != missing}
     for key in arguments:
         if schema.get("properties", {}).get(key, {}).get("type") in ("integer", "number", "boolean"):

@@ -10,10 +10,13 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from importlib import metadata
 from pathlib import Path, PurePath
 
+from packaging.requirements import Requirement
+
 from sandbox.tools import CACHE
-from sandbox.vllm.environment import BuildError
+from sandbox.vllm.environment import BuildError, install
 
 ROOT = CACHE / "families"
 RELEASES = {
@@ -32,6 +35,20 @@ def files() -> Path:
             for requirement, sha256 in RELEASES.items():
                 _unpack(_download(requirement, sha256, Path(scratch, sha256)), unpacked)
             unpacked.rename(folder)
+    return folder
+
+
+def mistral_common(vllm: Path) -> Path:
+    """A folder with the mistral-common that this `vllm` program's release was made for.
+
+    A release asks for that one or any later, but with 1.13, vLLM 0.31.0 refuses every request to a Mistral model.
+    """
+    (release,) = metadata.distributions(name="vllm", path=[*map(str, vllm.parents[1].glob("lib/*/site-packages"))])
+    wanted = next(line for line in release.requires or () if line.startswith("mistral_common"))
+    (oldest,) = (bound.version for bound in Requirement(wanted).specifier if bound.operator in (">=", "=="))
+    folder = ROOT / f"mistral-common-{oldest}"
+    if not (folder / "mistral_common").exists():
+        install(vllm.parents[1], "--no-deps", f"--target={folder}", f"mistral_common=={oldest}")
     return folder
 
 

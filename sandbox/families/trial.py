@@ -31,6 +31,7 @@ class Candidate:
     script: Script
     gate_args: list[str]
     """Those of the gate's Job."""
+    known_defects: list[str]
     folder: Path
 
     def gate(self, cases: Sequence[Json] | None = None, args: Sequence[str] = ()) -> Report:
@@ -61,9 +62,11 @@ def candidate(release: Release, family: Family, folder: Path, changes: Json | No
     objects = render(resource, {}, Site("toolserving"))
     config_maps = {body["metadata"]["name"]: body for body in objects if body["kind"] == "ConfigMap"}
     pods = {body["kind"]: body["spec"]["template"] for body in objects if body["kind"] in ("Deployment", "Job")}
-    script = Script(family, is_careless=settings_for(resource.spec).strict_level == "parameter")
+    settings = settings_for(resource.spec)
+    known = settings.known_defects or []
+    script = Script(family, settings.strict_level == "parameter", "required-not-enforced" not in known)
 
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     with release.serve(script, pods["Deployment"], config_maps, folder) as base_url:
-        yield Candidate(base_url, script, pods["Job"]["spec"]["containers"][0]["args"], folder)
+        yield Candidate(base_url, script, pods["Job"]["spec"]["containers"][0]["args"], known, folder)

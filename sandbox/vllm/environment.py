@@ -69,7 +69,7 @@ def program(version: str = VERSION) -> Path:
     home = ROOT / f"{version}-{sys.implementation.cache_tag}"
     steps: list[tuple[str, str, Callable[[], None]]] = [
         ("virtual environment", "", lambda: _run(find_uv_bin(), "venv", "-q", "--clear", "-p", sys.executable, home)),
-        ("release", "", lambda: _install(home, "--no-deps", f"vllm=={version}")),
+        ("release", "", lambda: install(home, "--no-deps", f"vllm=={version}")),
         ("torch", TORCH, lambda: install_torch(home)),
         ("requirements", FOR_GPUS.pattern, lambda: _install_requirements(home)),
         ("plugin loader", LOADER, lambda: _install_loader(home)),
@@ -108,10 +108,10 @@ def install_torch(home: Path) -> None:
             subprocess.run(download, capture_output=True, check=False)
     for source in [*([str(wheel)] for wheel in wheels.glob(pattern)), ["--torch-backend=cpu", TORCH]]:
         try:
-            return _install(home, *source)
+            return install(home, *source)
         except BuildError:
             _say("That build of torch is out of reach; trying the next.")
-    return _install(home, TORCH)
+    return install(home, TORCH)
 
 
 def _install_requirements(home: Path) -> None:
@@ -120,7 +120,7 @@ def _install_requirements(home: Path) -> None:
     # xgrammar asks for Triton, which vLLM would then try to use; and nothing may replace the torch that is there.
     excluded = home / "excluded.txt"
     excluded.write_text("torch\ntriton\n")
-    _install(home, "--excludes", excluded, *wanted)
+    install(home, "--excludes", excluded, *wanted)
     _run(find_uv_bin(), "pip", "uninstall", "-qq", "--python", home, "triton")
 
 
@@ -129,7 +129,7 @@ def _install_loader(home: Path) -> None:
     (packages / "sandbox_plugin.pth").write_text(LOADER)
 
 
-def _install(home: Path, *arguments: str | Path) -> None:
+def install(home: Path, *arguments: str | Path) -> None:
     # On a terminal uv draws progress bars. In a log it would only list some hundred packages.
     quiet = [] if sys.stderr.isatty() else ["--quiet"]
     _run(find_uv_bin(), "pip", "install", *quiet, "--python", home, *arguments)

@@ -270,6 +270,7 @@ spec:
                       - flattenNamespaces
                       - freeText
                       - requiredFirst
+                      - emptyArguments
                       type: string
                     maxItems: 16
                     type: array

@@ -10,7 +10,7 @@ from toolserving.api.gate import GateSpec
 from toolserving.api.references import ClaimRef, DnsLabel, KeyRef, ObjectName, Port
 
 StrictLevel = Literal["parameter", "function", "auto"]
-Adaptation = Literal["inlineRefs", "markStrict", "flattenNamespaces", "freeText", "requiredFirst"]
+Adaptation = Literal["inlineRefs", "markStrict", "flattenNamespaces", "freeText", "requiredFirst", "emptyArguments"]
 # Neither a leading dash nor `$(…)`: on the engine's command line these names stay text.
 ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9/_][-A-Za-z0-9._/:@+=]*$", max_length=256)]
 ParserName = Annotated[str, Field(pattern=r"^[a-z0-9][-a-z0-9_.]*$", max_length=64)]

@@ -83,7 +83,7 @@ def _of_edit(cluster: Cluster, files: _resources.Files, file: str, document: Jso
         live = cluster.serving_if_any(resource.name)
         status = live.status if live else Status()
         told = forecast(resource, status, config_map, now)
-        validate(resource.spec, told.target.revision.settings, Site("gate"), now)
+        validate(resource.spec, told.target.revision.settings, Site("gate"), now, status.stable)
     except (InvalidSpec, MissingConfig) as error:
         raise BadInput(plain(f"{file}: {_resources.name_in(document)}: {error}")) from None
     found = []

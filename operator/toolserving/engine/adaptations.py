@@ -7,12 +7,12 @@ from toolserving.engine.contract import OWN_GRAMMAR, needs_marked_tools
 
 def needed(version: str, parser: str, strict_level: str, preset: str | None = None) -> list[Adaptation]:
     """The default of `toolCalling.adapt`. docs/adapting.md has the measurements behind the choice."""
+    cures = {defect.adaptation for defect in defects.affecting(version, parser, preset).values()}
     needs: dict[Adaptation, bool] = {
-        "inlineRefs": any(
-            defect.adaptation == "inlineRefs" for defect in defects.affecting(version, parser, preset).values()
-        ),
+        "inlineRefs": "inlineRefs" in cures,
         "markStrict": strict_level == "parameter" and needs_marked_tools(version, parser),
         "flattenNamespaces": strict_level != "auto",
         "freeText": strict_level == "parameter" and parser != OWN_GRAMMAR,
+        "emptyArguments": "emptyArguments" in cures,
     }
     return [name for name, is_needed in needs.items() if is_needed]

@@ -1,7 +1,7 @@
 """Faults of vLLM that we know of, from the table in `defects.toml`."""
 
 import tomllib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from toolserving.api.spec import Adaptation
+from toolserving.engine import guard
 
 
 class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -23,6 +24,8 @@ class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Given if it takes a habit that only these families have."""
     adaptation: Adaptation | None = None
     """The adaptation that keeps it from clients."""
+    flag: tuple[str, str] | None = None
+    """A flag and its value that do so."""
 
 
 @cache
@@ -42,9 +45,18 @@ def affecting(version: str, parser: str, preset: str | None) -> dict[str, Defect
     }
 
 
-def met(version: str, parser: str, preset: str | None, adapt: Collection[str]) -> list[str]:
-    """The names of those that clients will meet, as no adaptation that is on works round them."""
-    return [name for name, defect in affecting(version, parser, preset).items() if defect.adaptation not in adapt]
+def met(version: str, parser: str, preset: str | None, adapt: Collection[str], args: Sequence[str] = ()) -> list[str]:
+    """The names of those that clients may meet, as neither an adaptation nor a flag of ours works round them."""
+    return [
+        name
+        for name, defect in affecting(version, parser, preset).items()
+        if defect.adaptation not in adapt and not _flag(defect, version, args)
+    ]
+
+
+def flags(version: str, parser: str, preset: str | None, args: Sequence[str]) -> list[str]:
+    """What to add to the user's arguments."""
+    return [word for defect in affecting(version, parser, preset).values() for word in _flag(defect, version, args)]
 
 
 def described(names: Iterable[str] | None) -> list[str]:
@@ -63,3 +75,7 @@ def _described(name: str, defect: Defect | None) -> str:
     if defect is None:
         return f"{title}."
     return f"{title}: {defect.symptom} {defect.way_round}" + (f" See {defect.report}" if defect.report else "")
+
+
+def _flag(defect: Defect, version: str, args: Sequence[str]) -> Sequence[str]:
+    return defect.flag if defect.flag and not guard.sets(version, args, defect.flag[0]) else ()

@@ -53,7 +53,7 @@ def settings_for(spec: Spec) -> Settings:
         settings.reasoning_parser = None if asked.reasoning_parser == "none" else asked.reasoning_parser
     needed = adaptations.needed(engine.version, parser, settings.strict_level, settings.preset)
     settings.adapt = [*(needed if asked.adapt is None else dict.fromkeys(asked.adapt))]
-    settings.known_defects = defects.met(engine.version, parser, settings.preset, settings.adapt) or None
+    settings.known_defects = defects.met(engine.version, parser, settings.preset, settings.adapt, engine.args) or None
     findings = contract.refusals(
         engine.version,
         parser=parser,

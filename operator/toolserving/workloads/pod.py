@@ -6,7 +6,7 @@ from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
-from toolserving.engine import command, versions
+from toolserving.engine import command, defects, versions
 from toolserving.engine.image import is_official
 from toolserving.workloads import middleware
 from toolserving.workloads.merge import merge
@@ -100,7 +100,11 @@ def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launc
         nodes=engine.nodes,
         port=PORT,
         shutdown_timeout=spec.rollout.drain_timeout.seconds,
-        args=engine.args + middleware.arguments(spec, settings),
+        args=[
+            *engine.args,
+            *defects.flags(engine.version, settings.parser, settings.preset, engine.args),
+            *middleware.arguments(spec, settings),
+        ],
     )
     template = spec.tool_calling.chat_template
     return replace(launch, chat_template=f"{TEMPLATE}/{template.key}") if template else launch

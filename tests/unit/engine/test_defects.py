@@ -63,6 +63,17 @@ def test_a_defect_applies_by_version_and_family(version, preset, is_met):
     assert ("grammar-not-triggered" in defects.met(version, "llama3_json", preset, [])) == is_met
 
 
+def test_a_flag_works_round_a_defect_unless_the_user_sets_it():
+    model, flag = {"name": "MiniMaxAI/MiniMax-M3"}, "--default-chat-template-kwargs"
+    theirs = {"model": model, "engine": {"args": [f"{flag}.a=1"]}}
+
+    assert flag in pod(model=model)["containers"][0]["command"]
+    assert "thoughts-in-content" not in run(model=model).stderr
+    assert flag not in pod(model=model, engine={"version": "0.35.0"})["containers"][0]["command"]
+    assert flag not in pod(**theirs)["containers"][0]["command"]
+    assert "thoughts-in-content" in run(**theirs).stderr
+
+
 def test_a_name_from_another_release_does_not_break_status_or_the_gate():
     assert defects.described(["new"]) == ["vLLM has the known defect new."]
     assert defects.gate_notes(["new"]) == []

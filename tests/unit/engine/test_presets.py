@@ -14,7 +14,7 @@ MODELS = {
     "moonshotai/Kimi-K2.6": ("kimi_k2", "kimi_k2"),
     "moonshotai/Kimi-K3.1": ("kimi_k3", "kimi_k3"),
     "deepseek-ai/DeepSeek-R1-0528": ("deepseek_v3", "deepseek_r1"),
-    "deepseek-ai/DeepSeek-V3-0324": ("deepseek_v3", "deepseek_v3"),
+    "deepseek-ai/DeepSeek-V3-0324": ("deepseek_v3", None),
     "deepseek-ai/DeepSeek-V3.1-Terminus": ("deepseek_v31", "deepseek_v3"),
     "deepseek-ai/DeepSeek-V3.2-Exp": ("deepseek_v32", "deepseek_v3"),
     "deepseek-ai/DeepSeek-V4-Pro": ("deepseek_v4", "deepseek_v4"),

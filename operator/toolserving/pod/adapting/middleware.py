@@ -6,6 +6,7 @@ from contextlib import suppress
 from ...judge.apis import APIS, Api
 from ..asgi import App, Receive, Scope, Send, giving, path_of, read_body, with_header
 from ..wiring import ADAPT_VARIABLE
+from .empty_arguments import FillingIn
 from .reply import Restoring
 from .request import adapt, applies
 
@@ -40,4 +41,6 @@ class AdaptTools:
                 scope["headers"] = with_header(scope["headers"], b"content-length", b"%d" % len(adapted.body))
                 send = Restoring(send, adapted) if api == "responses" else send
             receive = giving(adapted.body, receive) if adapted else again
+        if api == "chat" and "emptyArguments" in self.adaptations:
+            send = FillingIn(send)
         await self.app(scope, receive, send)
