@@ -9,18 +9,17 @@ import pytest
 
 from sandbox.gateway import traefik
 from sandbox.simulator.traffic import Load, calling
-from sandbox.story.serving import answered_by
+from sandbox.story.serving import answered_by, simulating
 from toolserving.workloads.middleware import SHADOW_ORDER
 
 GATEWAY_CRDS = sorted(Path(os.environ.get("STORIES_CRDS", os.devnull)).glob("gateway.networking.k8s.io_*s.yaml"))
 
 
-def test_a_revision_that_breaks_on_real_requests_is_rejected_in_shadow_and_no_user_meets_it(serve, put, faults):
+def test_a_revision_that_breaks_on_real_requests_is_rejected_in_shadow_and_no_user_meets_it(serve, put, sandbox):
     put("Secret", "keys", stringData={"key": "sesame"})
     serving = serve(apiKeySecretRef={"name": "keys", "key": "key"}, networkPolicy={"enabled": True})
-    serving.edit(rollout={"shadow": {}}, engine=faults.engine("second"))
+    serving.edit(rollout={"shadow": {}}, engine=simulating("second", "break-own-tools=0.5"))
     serving.wait_until("Shadowing")
-    faults.set("second", "no-enforcement=0.5")
 
     with calling(Load(serving.address, api_key="sesame")) as traffic:
         serving.wait_until("ShadowFailed")

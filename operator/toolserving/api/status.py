@@ -19,7 +19,7 @@ Phase = Literal[
     "Pending", "Fetching", "Starting", "Gating", "AwaitingApproval", "Shifting", "Verifying", "Scaling", "Ready",
     "Rejected", "RolledBack", "Stalled", "Shadowing", "Canary",
 ]  # fmt: skip
-Finding = Literal["passed", "failed", "inconclusive", "skipped"]
+ExposureOutcome = Literal["passed", "failed", "inconclusive", "skipped"]
 
 
 def _closed(schema: Json) -> None:
@@ -159,7 +159,7 @@ class Exposure(StatusModel):
     """When it began."""
     counted_from: int | None = None
     """The copies or calls that its pods had answered before. A canary's step has none until its replicas are ready."""
-    outcome: SkipValidation[Finding] | None = None
+    outcome: SkipValidation[ExposureOutcome] | None = None
     """How it ended. Unset while it goes on."""
     message: str | None = None
     """The outcome, for people."""

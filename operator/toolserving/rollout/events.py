@@ -6,7 +6,7 @@ from typing import dataclass_transform
 
 from toolserving.api.names import Verb
 from toolserving.api.status import (
-    Finding,
+    ExposureOutcome,
     GateRecord,
     LiveFinding,
     Pin,
@@ -201,7 +201,7 @@ class NeedsShadow(OfCandidate):
 
 
 class ShadowEnded(OfCandidate):
-    outcome: Finding
+    outcome: ExposureOutcome
     why: str
 
 
@@ -215,7 +215,7 @@ class NextStep(OfCandidate):
 
 
 class CanaryEnded(OfCandidate):
-    outcome: Finding
+    outcome: ExposureOutcome
     why: str
 
 

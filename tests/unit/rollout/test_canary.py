@@ -68,6 +68,13 @@ def test_a_canary_that_does_worse_is_withdrawn_above_the_floor(spec):
     assert min(counts) == 4 and len(world.workloads()) == 1 and world.weights in ({}, {"m": 1})
 
 
+def test_a_canary_that_hangs_is_not_taken_for_one_that_nobody_called():
+    world = canary()
+    world.traffic(10, lambda pod: {"good": 1} if world.label(pod) == "first" else {"hung": 1}).run(minutes=7)
+
+    assert (world.reason, world.serving) == ("CanaryFailed", ["first"] * 4) and "no token" in world.message
+
+
 def test_it_is_compared_with_stable_over_the_same_time_even_after_a_restart():
     world = serve(World(replicas=4).run(), 500)
     serve(canary(world, steps=[10]).restart(), 200, bad=60, bad_before=60).run()

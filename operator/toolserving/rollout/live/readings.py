@@ -1,13 +1,15 @@
 """What the operator knows of one running engine, from reading its counters again and again."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from toolserving.pod.live.metrics import REQUESTS, TRIALS
 from toolserving.rollout.live.counts import TOKENS, Counts, only, total
 
 #: A pod's recent replies are its last 500 to 1,000, or as many as came between two readings.
 WINDOW = 500
+#: Longer than an engine takes over any prompt before it counts a token.
+HUNG_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)

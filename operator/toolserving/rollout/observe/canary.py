@@ -6,7 +6,7 @@ from dataclasses import replace
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.live.counts import Counts
-from toolserving.rollout.live.evidence import is_worse, scores
+from toolserving.rollout.live.findings import regression
 from toolserving.rollout.observe import shares
 from toolserving.rollout.states import Canary, Candidate, Rollout, Stable
 from toolserving.rollout.troubles import workload_trouble
@@ -31,7 +31,7 @@ def events(state: Rollout, facts: Facts, candidate: Candidate) -> Iterator[on.Ev
     elif not (step and isinstance(state.trial, Canary)):
         yield on.NeedsCanary(candidate, step.percent if step else min(asked.steps))
     elif why := _regression(facts, stable, candidate):
-        yield on.CanaryEnded(candidate, "failed", f"As a canary at its step of {step.percent}%, {why}")
+        yield on.CanaryEnded(candidate, "failed", f"It did worse as a canary, at its step of {step.percent}%. {why}")
     elif step.counted_from is None and shares.is_reached(state, facts):
         reached = step.but(counted_from=facts.live.record(candidate.revision).summary.calls)
         yield on.Updated(replace(candidate, revision=candidate.revision.but(canary=reached)))
@@ -69,8 +69,4 @@ def _served(facts: Facts, candidate: Candidate) -> int:
 def _regression(facts: Facts, stable: Stable, candidate: Candidate) -> str | None:
     record = facts.live.beside(candidate.revision, stable.revision)
     meanwhile = facts.live.record(stable.revision).counts - (record.rival or Counts())
-    for check in ("schema", "integrity"):
-        new, old = scores(record.counts, check), scores(meanwhile, check)
-        if is_worse(new, old, 0.005):
-            return f"it failed the {check} check more often than the serving revision."
-    return None
+    return regression(record.counts, meanwhile, facts.spec.gate) or shares.hang(facts, candidate)

@@ -9,6 +9,7 @@ from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import is_ready, is_terminating
 from toolserving.rollout.live import findings
 from toolserving.rollout.live.counts import Counts, added
+from toolserving.rollout.live.readings import HUNG_AFTER
 from toolserving.rollout.live.record import pod_of
 from toolserving.rollout.observe.probation import way_back
 from toolserving.rollout.reasons import Reason
@@ -16,8 +17,6 @@ from toolserving.rollout.standing import last_verified
 from toolserving.rollout.states import Rollout, Stable
 from toolserving.rollout.wording import title
 
-#: Longer than an engine takes over any prompt before it counts a token.
-HUNG_AFTER = timedelta(minutes=5)
 #: Pods are replaced no closer together than `PAUSE`, and at most so many of them in a `DAY`.
 MOST_REPLACED, PAUSE, DAY = 3, timedelta(minutes=10), timedelta(days=1)
 

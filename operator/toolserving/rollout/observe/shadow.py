@@ -1,6 +1,6 @@
 """What copies of real requests say of the candidate."""
 
-from toolserving.api.status import Finding
+from toolserving.api.status import ExposureOutcome
 from toolserving.pod.live.metrics import COPIES, NO_TOOL, PAIRS, SHADOW_FAULTS, TRIALS
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
@@ -45,7 +45,7 @@ def progress(state: Rollout, facts: Facts, candidate: Candidate) -> str:
     return f"{words} {shares.unread(facts, candidate)}".strip()
 
 
-def _ending(state: Rollout, facts: Facts, candidate: Candidate) -> tuple[Finding, str] | None:
+def _ending(state: Rollout, facts: Facts, candidate: Candidate) -> tuple[ExposureOutcome, str] | None:
     asked, record, stable = facts.spec.rollout.shadow, candidate.revision.shadow, state.stable
     if not (asked and stable):
         return "skipped", "The shadow was turned off."
@@ -56,6 +56,8 @@ def _ending(state: Rollout, facts: Facts, candidate: Candidate) -> tuple[Finding
         return "inconclusive", "There is no shadow, as no replica serves beside the candidate."
     if not record:
         return None
+    if hang := shares.hang(facts, candidate):
+        return "failed", f"It hung on copies of real requests. {hang}"
     counts, doubt = facts.live.record(candidate.revision).counts, None
     for found, what in _comparisons(counts, stable, candidate):
         if lean_worse(found, SIGNIFICANCE):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from toolserving.rollout.facts import Facts
+from toolserving.rollout.live.readings import HUNG_AFTER
 from toolserving.rollout.states import Candidate, Rollout, Sharing, Stable
 
 
@@ -22,6 +23,13 @@ def places(facts: Facts, candidate: Candidate) -> int:
 def is_alone(facts: Facts, stable: Stable, candidate: Candidate, *, has_begun: bool) -> bool:
     """Nothing serves beside the candidate. A stable revision that is down for a moment ends no trial that has begun."""
     return places(facts, candidate) < 2 or not (has_begun or facts.fleet.ready(stable.name))
+
+
+def hang(facts: Facts, candidate: Candidate) -> str | None:
+    """Or a candidate that answers nothing would be taken for one that nobody has asked."""
+    silent = min((reading.silent for reading in facts.live.readings(candidate.name).values()), default=0)
+    is_hung = silent >= HUNG_AFTER.total_seconds()
+    return f"Requests have waited for {silent:.0f} s, and it has worked on no token." if is_hung else None
 
 
 def unread(facts: Facts, candidate: Candidate) -> str:
