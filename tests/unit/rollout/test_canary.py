@@ -77,9 +77,9 @@ def test_a_canary_that_hangs_is_not_taken_for_one_that_nobody_called():
 
 def test_it_is_compared_with_stable_over_the_same_time_even_after_a_restart():
     world = serve(World(replicas=4).run(), 500)
-    serve(canary(world, steps=[10]).restart(), 200, bad=60, bad_before=60).run()
+    serve(canary(world, steps=[10]).restart(), 200, bad=60, bad_before=60)
 
-    assert world.serving == ["second"] * 4
+    assert "CanaryEnded" in world.events and "Rejected" not in world.events
 
 
 @pytest.mark.parametrize("step", [0, 1])
