@@ -630,6 +630,11 @@ spec:
                     - automatic
                     - manual
                     type: string
+                  fetchResources:
+                    description: '`requests` and `limits` for the Job that fetches the image and the weights, merged over
+                      its own.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   shadow:
                     properties:
                       requests:
@@ -689,6 +694,7 @@ spec:
                   drainTimeout: 5m
                   probation: 24h
                   approval: automatic
+                  fetchResources: {}
                 description: How one revision replaces another.
               service:
                 properties:

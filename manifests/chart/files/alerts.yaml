@@ -7,6 +7,7 @@ groups:
           max by (namespace, name) (toolserving_ready_replicas) == 0
           and max by (namespace, name) (toolserving_desired_replicas) > 0
           and max by (namespace, name) (toolserving_info)
+          unless max by (namespace, name) (toolserving_awaiting_hand_over)
         for: 2m
         labels: {severity: critical}
         annotations:

@@ -44,7 +44,7 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create]
+    verbs: [create, list]
 {{- range $namespace := .Values.watchNamespaces | uniq | default (list "") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -24,6 +24,7 @@ KEPT_UP: Final = ("ledger", "live")
 """The roles of the ConfigMaps that are rewritten as things go on. Serving does not depend on those writes."""
 Verb = Literal["retry", "abort", "rollback", "promote", "force-promote", "refresh", "verify"]
 
+AWAITING_HAND_OVER = "AwaitingHandOver"
 REPORT_KEY: Final = "report.json.gz"
 LOG_KEY: Final = "engine.log"
 NEWEST_SUITE: Final = "default@2"

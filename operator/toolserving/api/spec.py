@@ -158,6 +158,8 @@ class RolloutSpec(SpecModel):
     """For this long after a promotion, a revision is rolled back if it keeps crashing or does worse on real traffic."""
     approval: Literal["automatic", "manual"] = "automatic"
     """With `manual`, a candidate that passed waits for `kubectl toolserving promote`."""
+    fetch_resources: Json = {}
+    """`requests` and `limits` for the Job that fetches the image and the weights, merged over its own."""
     shadow: ShadowSpec | None = None
     """After its gate, the candidate answers copies of real requests, and is rejected if it does worse on them."""
     canary: CanarySpec | None = None

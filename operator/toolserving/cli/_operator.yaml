@@ -152,6 +152,7 @@ rules:
   - events
   verbs:
   - create
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -133,6 +133,10 @@ class Client:
         text = await self._call("GET", kinds.path("Pod", namespace, pod) + "/log", query, "*/*", timeout=5)
         return text.decode(errors="replace")
 
+    async def events_about(self, namespace: str, uid: str) -> list[Json]:
+        query = {"fieldSelector": f"involvedObject.uid={uid}"}
+        return msgspec.json.decode(await self._call("GET", kinds.path("Event", namespace), query)).get("items") or []
+
     async def _json(self, method: str, path: str, body: Json | None = None, timeout: float = TIMEOUT) -> Json:
         query = WRITING if body else {}
         answer: Json = msgspec.json.decode(await self._call(method, path, query, body=body, timeout=timeout))

@@ -9,6 +9,7 @@ from typing import get_args
 import prometheus_client as prometheus
 from prometheus_client.core import Metric
 
+from toolserving.api import names
 from toolserving.api.base import Duration, Json
 from toolserving.api.status import Entry, Event, Verdict
 
@@ -21,6 +22,7 @@ GAUGES = {
     "condition": "Whether a condition is true.",
     "desired_replicas": "The replicas that the spec asks for.",
     "ready_replicas": "The ready replicas behind the Service.",
+    "awaiting_hand_over": "1 while the Service is still the user's own.",
     "schema_accuracy_ratio": "The schema accuracy in a revision's latest conclusive run.",
     "live_schema_accuracy_ratio": "The schema accuracy of all the real calls that a revision has served.",
     "live_finding": "1 for what real traffic has shown to be wrong with the stable revision.",
@@ -153,6 +155,8 @@ def _gauges(resource: Json) -> Iterator[tuple[str, Labels, float]]:
     yield "phase", {"phase": status.get("phase", "Pending")}, 1
     for condition in status.get("conditions", []):
         yield "condition", {"condition": condition["type"]}, condition["status"] == "True"
+        if condition.get("reason") == names.AWAITING_HAND_OVER:
+            yield "awaiting_hand_over", {}, 1
     yield "desired_replicas", {}, spec.get("replicas", 1)
     yield "ready_replicas", {}, status.get("readyReplicas", 0)
     for event, at in {entry["event"]: entry["at"] for entry in history if entry["event"] in DATED_EVENTS}.items():

@@ -18,7 +18,18 @@ from toolserving.controller.outside import Outside
 from toolserving.controller.scraper import Scraper
 from toolserving.controller.setbacks import PAUSE, Setbacks
 from toolserving.rollout.actions import Plan, Write
-from toolserving.rollout.observed import NOT_OURS, DryRun, Failed, Installed, Log, Lookup, Observed, Question, Site
+from toolserving.rollout.observed import (
+    NOT_OURS,
+    DryRun,
+    Failed,
+    Installed,
+    Log,
+    Lookup,
+    Observed,
+    PodEvents,
+    Question,
+    Site,
+)
 from toolserving.rollout.plan import plan
 from toolserving.workloads.meta import is_owned_by, label_of
 
@@ -146,6 +157,11 @@ class Reconciler:
             case Log(pod, container, previous):
                 try:
                     return await self.client.log(key[0], pod, container, previous)
+                except ApiError as error:
+                    return Failed(str(error))
+            case PodEvents(uid):
+                try:
+                    return await self.client.events_about(key[0], uid)
                 except ApiError as error:
                     return Failed(str(error))
             case DryRun(body=body):

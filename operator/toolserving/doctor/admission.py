@@ -47,7 +47,8 @@ def admission(rehearsals: Rehearsals, *, is_running: bool) -> Diagnosis:
     for role, refusal in refusals.items():
         if POD_SECURITY not in refusal and not (is_running and OVER_QUOTA in refusal):
             fix = "Raise the quota, or ask for less" if OVER_QUOTA in refusal else "Give it what that asks for"
-            return fail(f"The {role} pod is refused: {refusal}.", f"{fix} in {_template(role)}.")
+            where = "rollout.fetchResources or podTemplate" if role == "fetch" else _template(role)
+            return fail(f"The {role} pod is refused: {refusal}.", f"{fix} in {where}.")
     if any(POD_SECURITY in refusal for refusal in refusals.values()):
         return unknown("Pod Security refused a pod before the other rules saw it.")
     return ok(f"A dry run admits the pods: {', '.join(rehearsals)}.")

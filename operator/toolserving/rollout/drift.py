@@ -7,10 +7,9 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
 from toolserving.rollout.actions import Write
-from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import is_terminating
 from toolserving.workloads import workload
-from toolserving.workloads.meta import label_of, name_of, owners
+from toolserving.workloads.meta import label_of, owners
 
 OUR_ANNOTATIONS = f"{names.GROUP}/annotations"
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
@@ -21,26 +20,26 @@ DEFAULTED = {
 }  # fmt: skip
 
 
-def write_for(facts: Facts, wanted: Json, live: Json | None) -> Write | None:
-    kind, wanted = wanted["kind"], _owned(facts.resource, wanted)
+def write_for(wanted: Json, live: Json | None, *, was_refused: bool = False) -> Write | None:
+    kind = wanted["kind"]
     if live is None:
         if kind in workload.KINDS:
             return Write("create", workload.stamped(wanted, 1))
         return Write("create", _annotated(wanted, wanted) if kind == "Service" else wanted)
     if is_terminating(live):
         return None
-    mended = _claimed(_most_urgent(facts, wanted, live) or _mended(wanted, live), wanted)
+    retreats = was_refused and _is_retreat(wanted, live)
+    # What moves traffic or frees GPUs is written alone, so that a refusal of the rest cannot hold it up.
+    urgent = _with(live, wanted, "replicas") if retreats else _rerouted(wanted, live)
+    mended = _claimed(urgent or _mended(wanted, live), wanted)
     if mended == live:
         return None
-    if kind in workload.KINDS and not _is_retreat(facts, wanted, live):
+    if kind in workload.KINDS and not retreats:
         mended = workload.stamped(mended, live["metadata"]["generation"] + 1)
     return Write("update", mended)
 
 
-def _most_urgent(facts: Facts, wanted: Json, live: Json) -> Json | None:
-    """What moves traffic or frees GPUs is written alone, so that a refusal of the rest cannot hold it up."""
-    if _is_retreat(facts, wanted, live):
-        return _with(live, wanted, "replicas")
+def _rerouted(wanted: Json, live: Json) -> Json | None:
     # A user's Service is taken over in one write, for its ports may not fit our pods.
     is_our_router = label_of(live, names.ROLE) == "traffic"
     return (
@@ -50,10 +49,10 @@ def _most_urgent(facts: Facts, wanted: Json, live: Json) -> Json | None:
     )
 
 
-def _is_retreat(facts: Facts, wanted: Json, live: Json) -> bool:
+def _is_retreat(wanted: Json, live: Json) -> bool:
     """A workload that someone has edited, and that cannot be put right, can at least shrink."""
-    is_refused = wanted["kind"] in workload.KINDS and (wanted["kind"], name_of(wanted)) in facts.observed.refusals
-    return is_refused and wanted["spec"]["replicas"] < live["spec"]["replicas"] and not _is_as_made(wanted, live)
+    shrinks = wanted["kind"] in workload.KINDS and wanted["spec"]["replicas"] < live["spec"]["replicas"]
+    return shrinks and not _is_as_made(wanted, live)
 
 
 def _mended(wanted: Json, live: Json) -> Json:
@@ -89,10 +88,10 @@ def _is_alike(wanted: Any, live: Any) -> bool:
 
 
 def adoption(resource: ToolServing, orphan: Json) -> Write:
-    return Write("update", _owned(resource, orphan))
+    return Write("update", owned(resource, orphan))
 
 
-def _owned(resource: ToolServing, body: Json) -> Json:
+def owned(resource: ToolServing, body: Json) -> Json:
     return body | {"metadata": body["metadata"] | {"ownerReferences": owners(resource)}}
 
 

@@ -185,6 +185,8 @@ class WentDown(OfCandidate):
 
 class GateEnded(OfCandidate):
     record: GateRecord
+    was_blocked: bool = False
+    """Its pod was kept from starting for all of `gate.stallTimeout`, so another run would fare no better."""
 
 
 class NeedsApproval(OfCandidate):

@@ -24,6 +24,7 @@ from toolserving.rollout.observed import (
     Lookup,
     Observed,
     OutsideQuestion,
+    PodEvents,
     Question,
     Releases,
 )
@@ -87,6 +88,11 @@ class Answers:
     def log(self, question: Log) -> str | None:
         text = self._require(question)
         return text if isinstance(text, str) else None
+
+    def events_of(self, pod: Json) -> list[Json]:
+        """Empty if they cannot be read."""
+        events = self._require(PodEvents(pod["metadata"]["uid"]))
+        return events if isinstance(events, list) else []
 
     def dry_run(self, body: Json) -> str | None:
         """Why the API server would not create it."""

@@ -64,5 +64,10 @@ def passes_with(revision: Revision, suite_key: str) -> list[GateRecord]:
     return [record for record in _conclusive(revision) if (record.verdict, record.suite_key) == ("pass", suite_key)]
 
 
+def baseline_of(revision: Revision, suite_key: str) -> GateRecord | None:
+    """For programs written against the first release. The operator also asks whether the run's report is stored."""
+    return next(iter(passes_with(revision, suite_key)), None)
+
+
 def _conclusive(revision: Revision) -> list[GateRecord]:
     return [record for record in (revision.gate, revision.verification) if record and record.verdict != "inconclusive"]

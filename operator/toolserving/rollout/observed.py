@@ -49,6 +49,13 @@ class Log:
 
 
 @dataclass(frozen=True)
+class PodEvents:
+    """Answer: the Kubernetes Events about the pod with this UID."""
+
+    uid: str
+
+
+@dataclass(frozen=True)
 class DryRun:
     """Would the API server create this object? Answer: None if it would, or if it exists; else `Failed`."""
 
@@ -107,7 +114,7 @@ class Failed:
     message: str
 
 
-ClusterQuestion = Lookup | Installed | Log | DryRun
+ClusterQuestion = Lookup | Installed | Log | PodEvents | DryRun
 """Quick to answer, so no plan is made without."""
 OutsideQuestion = Digest | Commit | Releases
 """Registries and hubs may be slow or down, so a plan goes on without."""

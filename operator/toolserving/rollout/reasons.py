@@ -55,6 +55,7 @@ class Reason(Enum):
     PodRefused = "Starting", "working"
     Evicted = "Starting", "working"
     ContainerCreating = "Starting", "working"
+    MountFailed = "Starting", "working"
     StableComesFirst = "Starting", "working"
     NoRoom = "Starting", "working"
     BadLuck = "Starting", "working"

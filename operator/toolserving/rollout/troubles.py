@@ -14,6 +14,7 @@ from toolserving.workloads.pod import ENGINE
 
 PULL_ERRORS = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
 CONFIG_ERRORS = ("CreateContainerConfigError", "CreateContainerError")
+MOUNT_ERRORS = ("FailedMount", "FailedAttachVolume", "FailedMapVolume")
 FULL_QUOTA = "exceeded quota"
 
 
@@ -86,6 +87,17 @@ def obstacle_of(pods: Sequence[Json]) -> Trouble | None:
                 cause = waiting.get("message", waiting["reason"])
                 return Trouble(reason, sentence(f"Pod {name_of(pod)} cannot start: {cause}"))
     return None
+
+
+def creation_trouble(pod: Json, events: Sequence[Json]) -> Trouble | None:
+    """Why a pod has no container yet. Volumes are mounted before any image is pulled, so a pull outdates a warning."""
+    if any(event.get("reason") in ("Pulling", "Pulled") for event in events):
+        return Trouble(Reason.ContainerCreating, f"Pod {name_of(pod)} has its volumes, and is pulling an image.")
+    last = max((event for event in events if event.get("type") == "Warning"), key=created, default=None)
+    if last is None or last.get("reason") == "FailedScheduling":
+        return None
+    reason = Reason.MountFailed if last.get("reason") in MOUNT_ERRORS else Reason.ContainerCreating
+    return Trouble(reason, sentence(f"Pod {name_of(pod)} cannot start: {last.get('message')}"))
 
 
 def trouble_of(pods: Sequence[Json]) -> Trouble | None:

@@ -27,6 +27,7 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: 
         if name in guard.OWNED_ENV - ours - command.ENV.keys()
     ]
     gate = jobs.gate_pod(spec, template, {"name": jobs.GATE, "image": site.gate_image}, {})
+    jobs.fetch_resources(spec, download=True)
     images = [
         ("spec.engine.image" if container["name"] == pod.ENGINE else "spec.podTemplate", container["image"])
         for container in pod.containers_of(template)

@@ -175,7 +175,7 @@ def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Js
         "name": "fetch",
         "command": ["python3", "-c", *script],
         "volumeMounts": [mount for mount in engine.get("volumeMounts", []) if mount["name"] in kept],
-        "resources": DOWNLOADING if download else SMALL,
+        "resources": fetch_resources(resource.spec, download=download),
         "terminationMessagePolicy": "FallbackToLogsOnError",
     }
     pod = _only(spec, "imagePullSecrets", "nodeSelector", "tolerations", "securityContext", "serviceAccountName") | {
@@ -186,9 +186,18 @@ def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Js
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
     }
-    name = child_name(resource, revision.revision, "fetch")
+    # A Job's pod cannot be changed, so other resources make another Job.
+    asked = resource.spec.rollout.fetch_resources
+    name = child_name(resource, revision.revision, "fetch", *([digest(asked)[:5]] if asked else []))
     template = {"metadata": _metadata(engine_pod), "spec": pod}
     return _job(resource, name, "fetch", revision, template, {"backoffLimit": 1_000_000})
+
+
+def fetch_resources(spec: Spec, *, download: bool) -> Json:
+    where, asked = "spec.rollout.fetchResources", spec.rollout.fetch_resources
+    if unknown := sorted(asked.keys() - SMALL.keys()):
+        raise InvalidSpec(f"{where}: takes requests and limits, and not {', '.join(unknown)}")
+    return merge(DOWNLOADING if download else SMALL, asked, where)
 
 
 def _near_engines(resource: ToolServing, given: object) -> Json:

@@ -41,6 +41,7 @@ STORIES = {
         {"ready_replicas{$}": "0x90", "info{$}": "_", 'condition{$, condition="Verified"}': "0x90"},
         {90: None},
     ),
+    "the Service is still the user's": ({"ready_replicas{$}": "0x90", "awaiting_hand_over{$}": "1x90"}, {90: None}),
     "a replica stays away": ({"ready_replicas{$}": "1x90"}, {55: None, 65: "ReplicasMissing"}),
     "a change is rejected, and the leader changes": (
         {'condition{$, condition="Stalled"}': "1x3 stale", 'condition{$, condition="Stalled", pod="b"}': "_x4 1x20"},

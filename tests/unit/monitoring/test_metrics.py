@@ -28,6 +28,13 @@ def counted(metrics):
     return {series: value for series, value in scrape(metrics).items() if "_total" in series and value}
 
 
+def test_a_service_that_is_still_the_users_has_a_gauge():
+    resource = rejected("kimi")
+    resource["status"]["conditions"] = [{"type": "Available", "status": "False", "reason": "AwaitingHandOver"}]
+
+    assert scrape(watching(resource))["awaiting_hand_over"] == 1
+
+
 def test_gauges_say_what_the_status_says():
     gauges = {series: value for series, value in scrape(watching(rejected("kimi"))).items() if "_total" not in series}
 

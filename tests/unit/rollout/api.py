@@ -118,6 +118,9 @@ class Client:
     async def log(self, namespace, pod, container, previous):
         return self._read_log(pod, container)
 
+    async def events_about(self, namespace, uid):
+        return [event for event in self.events if event["involvedObject"]["uid"] == uid]
+
     async def dry_run(self, body):
         self.dry_runs.append(body)
         self._admitted("create", body)

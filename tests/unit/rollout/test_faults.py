@@ -8,6 +8,8 @@ from sandbox.story.serving import merged
 from tests.unit.rollout.test_plan import mounted, options, pods, promoted_twice
 from tests.unit.rollout.world import World, engine, is_leaving, is_ready, revision, role
 from toolserving.api import names
+from toolserving.rollout.drift import write_for
+from toolserving.rollout.gate import baseline_of
 from toolserving.rollout.observed import Digest
 
 SCARCE = {"maxSurge": 0, "maxUnavailable": 1}
@@ -232,6 +234,24 @@ class TestEveryWaitHasACauseAndALimit:
 
         assert world.run(seconds=20).reason == "GateBlocked" and "suspended" in world.message
 
+    def test_a_blocked_gate_holds_a_gpu_for_one_stall_timeout(self):
+        world = World(gate={"stallTimeout": "30s"})
+        world.api.refuse("Pod", "must specify limits.cpu", when=lambda pod: role(pod) == "gate")
+
+        assert (world.run(seconds=50).reason, len(world.jobs), world.all("Pod")) == ("GateInconclusive", 1, [])
+        assert "must specify limits.cpu" in world.message
+
+    def test_a_fetch_that_a_limit_range_refuses_can_ask_for_less(self):
+        world = World(model=CACHED)
+        world.api.refuse("Pod", "maximum memory usage per Container is 8Gi", when=lambda pod: "16Gi" in str(pod))
+        assert world.run(seconds=20).reason == "FetchFailing"
+        asked = world.status.candidate.revision
+
+        assert "not limit" in world.edit(rollout={"fetchResources": {"limit": {}}}).run(seconds=5).message
+        world.edit(rollout={"fetchResources": {"limit": None, "limits": {"memory": "8Gi"}}}).run()
+
+        assert (world.serving, world.status.stable.revision) == (["first"], asked)
+
     def test_a_candidate_borrows_when_the_gpu_quota_is_full(self):
         world = World(replicas=2, rollout={"maxSurge": 1, "maxUnavailable": 1}).run()
         world.api.refuse("Pod", when=lambda pod: role(pod) == "engine" and len(world.all("Pod", "engine")) >= 2)
@@ -270,13 +290,25 @@ class TestEveryWaitHasACauseAndALimit:
         assert world.run().reason == "Evicted" and "low on ephemeral-storage." in world.message
         assert world.run(hours=1).conditions == {"Stalled"}
 
-    def test_a_volume_that_never_mounts(self):
-        world = World()
+    @pytest.mark.parametrize(
+        ("events", "reason", "words"),
+        [
+            (["FailedScheduling"], "ContainerCreating", "kubectl describe pod m-"),
+            (["FailedMount"], "MountFailed", "no such share"),
+            (["FailedMount", "Pulling"], "ContainerCreating", "is pulling"),
+        ],
+    )
+    def test_a_volume_that_never_mounts_is_told_from_a_slow_pull(self, events, reason, words):
+        world = World(rollout={"startTimeout": "5m"})
         waiting = {"name": "engine", "state": {"waiting": {"reason": "ContainerCreating"}}}
         freeze(world, with_status(phase="Pending", containerStatuses=[waiting]), lambda pod: True)
 
-        assert world.run(minutes=6).reason == "ContainerCreating" and "kubectl describe pod m-" in world.message
-        assert world.run(hours=1).conditions == {"Stalled"}
+        (pod,) = world.run().all("Pod")
+        about = {"metadata": pod["metadata"], "involvedObject": pod["metadata"], "message": "no such share"}
+        world.client.events += [about | {"reason": it, "type": "Warning" * it.startswith("Failed")} for it in events]
+
+        assert world.run(minutes=2).reason == reason and words in world.message
+        assert world.run(minutes=3).conditions == {"Stalled"}
 
     def test_replicas_that_do_not_fit(self):
         world = World(gpus=1).run().edit(replicas=2).run(minutes=59)
@@ -335,6 +367,14 @@ class TestEveryWaitHasACauseAndALimit:
         assert world.serving == ["second"]
 
 
+def test_the_first_releases_calls_still_work():
+    world = World().run()
+    stable, (service,) = world.status.stable, world.all("Service", "traffic")
+
+    assert (baseline_of(stable, stable.gate.suite_key), baseline_of(stable, "other")) == (stable.gate, None)
+    assert (write_for(service, None).verb, write_for(service, service)) == ("create", None)
+
+
 class TestTheStatusSaysWhy:
     def test_it_names_the_change_and_the_check_and_keeps_the_rejected_pod_to_compare(self):
         world = World().run().edit(engine=engine("bad") | {"args": ["--max-model-len=8192"]}).run()
@@ -376,6 +416,12 @@ class TestTheStatusSaysWhy:
         world = World(rollout={"approval": "manual"}).run()
 
         assert "No revision has been promoted" in world.status.condition("Available").message
+
+    def test_a_service_that_is_still_the_users_is_no_outage(self):
+        world = World()
+        world.put({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "m"}, "spec": {"selector": {"a": "b"}}})
+
+        assert world.run().status.condition("Available").reason == "AwaitingHandOver"
 
     def test_verify_runs_the_gate_on_the_serving_revision_once(self):
         assert "Nothing is serving" in World().ask("verify").run().status.requests["verify"].message

@@ -91,6 +91,14 @@ def obstacle(run: Run, facts: Facts) -> str | None:
     return trouble.message if trouble else facts.observed.refusals.get(("Job", run.job))
 
 
+def is_blocked(run: Run, facts: Facts) -> bool:
+    """Whether `gate.stallTimeout` has passed, and something known still keeps the run's pod from starting."""
+    job = facts.fleet.owned.get(("Job", run.job))
+    phases = {pod.get("status", {}).get("phase", "Pending") for pod in (facts.fleet.pods_of(job) if job else [])}
+    is_late = facts.clock.reached(run.since + facts.spec.gate.stall_timeout.delta)
+    return is_late and phases <= {"Pending"} and bool(obstacle(run, facts))
+
+
 def report_name(run: Run) -> str:
     return f"{run.job}-report"
 

@@ -15,7 +15,7 @@ from toolserving.rollout.observe import admission, crashes, room
 from toolserving.rollout.reasons import Progress, Reason
 from toolserving.rollout.standing import owes_baseline
 from toolserving.rollout.states import Candidate, Fetching, Rollout, Shortage
-from toolserving.rollout.troubles import Trouble, exits_of, lacks_room, workload_trouble
+from toolserving.rollout.troubles import Trouble, creation_trouble, exits_of, lacks_room, workload_trouble
 from toolserving.rollout.wording import kubectl, title
 from toolserving.workloads import jobs
 from toolserving.workloads.meta import label_of, name_of
@@ -23,7 +23,8 @@ from toolserving.workloads.meta import label_of, name_of
 # The scheduler backs off for up to 10 s, so a pod may still look unschedulable after GPUs have come free.
 SCHEDULER_LAG = timedelta(seconds=15)
 BORROWED_PATIENCE = timedelta(minutes=5)
-CREATION_PATIENCE = timedelta(minutes=5)
+CREATION_PATIENCE = timedelta(minutes=2)
+EVENTS_INTERVAL = timedelta(minutes=1)
 NOT_CREATED = {"ContainerCreating", "PodInitializing"}
 # These may yet end well by themselves, so they are given all of startTimeout.
 PASSING = (Reason.Crashing, Reason.Evicted, Reason.ContainerCreating)
@@ -141,9 +142,10 @@ def _not_created(facts: Facts, pods: list[Json]) -> Trouble | None:
     for pod in pods:
         waits = {status.get("state", {}).get("waiting", {}).get("reason") for status in statuses_of(pod)}
         if waits and waits <= NOT_CREATED and facts.clock.reached(created(pod) + CREATION_PATIENCE):
+            facts.clock.wake_in(EVENTS_INTERVAL)
             describe = kubectl(facts.resource, f"describe pod {name_of(pod)}")
-            message = f"Pod {name_of(pod)} has no container yet: a volume does not mount, or its image is slow to pull."
-            return Trouble(Reason.ContainerCreating, f"{message} See: {describe}")
+            unexplained = Trouble(Reason.ContainerCreating, f"Pod {name_of(pod)} has no container yet. See: {describe}")
+            return creation_trouble(pod, facts.answers.events_of(pod)) or unexplained
     return None
 
 

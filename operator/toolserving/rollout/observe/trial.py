@@ -22,7 +22,7 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
         why = f"It crashed {len(crashes)} times. {crashes[-1].message}"
         yield on.KeepsCrashing(candidate, why, has_log=bool(last_words(candidate.name, facts)))
     if run and (record := runs.record_of(run, candidate, facts)):
-        yield on.GateEnded(candidate, record)
+        yield on.GateEnded(candidate, record, runs.is_blocked(run, facts))
 
     if revision.pinning or not facts.fleet.ready(candidate.name):
         yield on.WentDown(candidate)

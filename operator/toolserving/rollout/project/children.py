@@ -29,7 +29,12 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
     if state.run:
         kept |= {("Job", state.run.job), ("ConfigMap", runs.report_name(state.run))}
     mends = (
-        drift.write_for(facts, body, owned.get(key) or service.adopted(facts, body)) for key, body in wanted.items()
+        drift.write_for(
+            drift.owned(facts.resource, body),
+            owned.get(key) or service.adopted(facts, body),
+            was_refused=key in facts.observed.refusals,
+        )
+        for key, body in wanted.items()
     )
     others = [(key, body) for key, body in sorted(owned.items()) if key not in wanted]
     return [

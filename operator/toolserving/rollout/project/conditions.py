@@ -2,8 +2,10 @@
 
 from datetime import datetime
 
+from toolserving.api import names
 from toolserving.api.status import Condition, Status
 from toolserving.rollout.facts import Facts
+from toolserving.rollout.project import service
 from toolserving.rollout.reasons import Progress
 from toolserving.rollout.standing import has_passed, standing
 from toolserving.rollout.states import Rollout, Stable
@@ -78,6 +80,8 @@ def _availability(state: Rollout, facts: Facts, ready: int) -> Truth:
         return False, "NoVerifiedRevision", "No revision has been promoted yet, so the Service is empty."
     if not facts.spec.replicas:
         return False, "ScaledToZero", "replicas is 0."
+    if service.awaits_hand_over(facts):
+        return False, names.AWAITING_HAND_OVER, f"Service {facts.resource.service_name} is not this resource's yet."
     if any(map(facts.fleet.ready, state.in_service)):
         return False, "NotSelected", "Replicas are ready, but no Service of this resource selects them."
     if state.candidate and state.candidate.loan:

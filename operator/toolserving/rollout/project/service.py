@@ -62,6 +62,11 @@ def hand_over_hint(facts: Facts) -> str | None:
     )
 
 
+def awaits_hand_over(facts: Facts) -> bool:
+    """Whether clients still go through a Service of the user's, to pods that the operator knows nothing of."""
+    return _foreign(facts) is not None
+
+
 def is_moving_in(state: Rollout) -> bool:
     """While a first candidate is on its way, another's Service is to be expected."""
     return bool(state.candidate and not state.stable)

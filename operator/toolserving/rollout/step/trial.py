@@ -95,10 +95,10 @@ def take_verdict(state: Rollout, event: on.GateEnded, facts: Facts) -> Rollout:
         state, warning = ledger.remember_pass(state, facts, revision, record)
         message = f"The gate passed {title(revision)}. {record.message} {warning}"
         return ledger.tell(state, facts, "Passed", revision, message, record)
-    if misses and (misses.count < MAX_ATTEMPTS or revision.forced):
+    if misses and ((misses.count < MAX_ATTEMPTS and not event.was_blocked) or revision.forced):
         return ledger.tell(state, facts, "Inconclusive", revision, f"The gate will run again. {record.message}", record)
     if misses:
-        why = f"{MAX_ATTEMPTS} runs in a row were inconclusive. {record.message}"
+        why = f"{misses.count} runs in a row were inconclusive. " * (misses.count > 1) + record.message
         return fail(state, facts, candidate, Ending("Inconclusive", Reason.GateInconclusive, why, record))
     if revision.forced:
         return state
