@@ -84,9 +84,9 @@ def main(rollouts: int) -> None:
         median, caught = statistics.median(times), sum(map(math.isfinite, times))
         is_missed |= median > target and traffic.record >= 10_000
         click.echo(f"{traffic}: {after:.0%} caught {caught} of {rollouts} times, median {median:.0f} (target {target})")
-    short = SOLE._replace(record=300)
-    equals = [(SOLE, GOOD), (SOLE, 0.99), (SOLE, 0.95), (short, 0.95), (TEAM, GOOD), (SOLE._replace(repeats=3), 0.99)]
-    for traffic, accuracy in equals:
+    short, retrying = SOLE._replace(record=300), SOLE._replace(repeats=3)
+    equals = [(SOLE, GOOD), (SOLE, 0.99), (SOLE, 0.95), (short, 0.95), (TEAM, GOOD)]
+    for traffic, accuracy in [*equals, (retrying, GOOD), (retrying, 0.99)]:
         times = [rolled_back_after(chance, traffic, accuracy, accuracy, 10_000) for _ in range(2 * rollouts)]
         wrong = sum(map(math.isfinite, times))
         is_missed |= wrong > 0.01 * len(times) and traffic.repeats == 1

@@ -12,17 +12,20 @@ leaves the least capital. That is how a short record of the old side limits what
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from toolserving.pod.live.metrics import TRIALS
 from toolserving.rollout.live.counts import Counts, by
 
-# The capital is split evenly among all pairs of these, for the best pair depends on the rates and the records' sizes.
-_STAKES_ON_MORE = (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1, 3, 9, 40)
-_STAKES_ON_FEWER = (-0.95, -0.6, -0.25, -0.06, -0.012, -0.002)
+# The best stakes depend on the rates and the records' sizes, so the capital is split among these, in these shares.
+# Small stakes are for long records, which have evidence to spare.
+_ON_MORE = {1 / 200: 0.01, 1 / 30: 0.02, 0.2: 0.04, 1: 0.1, 2.5: 0.25, 6: 0.33, 15: 0.2, 50: 0.05}
+_ON_FEWER = {-0.95: 0.1, -0.65: 0.15, -0.4: 0.22, -0.25: 0.22, -0.14: 0.16, -0.06: 0.1, -0.015: 0.04, -0.002: 0.01}
+_STAKES = list(product(_ON_MORE, _ON_FEWER))
+_SHARES = [_ON_MORE[more] * _ON_FEWER[fewer] for more, fewer in _STAKES]
 #: The share of its capital that a group keeps out of the bet, so that no group can lose what the others have won.
-_KEPT = 0.5
+_KEPT = 0.2
 
 
 class Score(NamedTuple):
@@ -57,7 +60,7 @@ def summed(parts: Iterable[Score]) -> Score:
 
 def exceeds(score: Score, allowed: float, significance: float) -> bool:
     """Whether the fault rate is above `allowed`. For pairs that differ, ask whether over half went the wrong way."""
-    return _is_enough([_gain(score, stake, allowed) for stake in _STAKES_ON_MORE], significance)
+    return _is_enough([_gain(score, stake, allowed) for stake in _ON_MORE], _ON_MORE.values(), significance)
 
 
 def is_worse(new: Scores, old: Scores, significance: float, *, on_one_callers_word: bool = False) -> bool:
@@ -68,16 +71,15 @@ def is_worse(new: Scores, old: Scores, significance: float, *, on_one_callers_wo
     shared = [group for group in new if group in old]
     if not any(new[group].fault_rate > old[group].fault_rate for group in shared):
         return False
-    stakes = list(product(_STAKES_ON_MORE, _STAKES_ON_FEWER))
-    gains: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(stakes))
+    gains: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(_STAKES))
     for group in shared:
         of_caller = gains[group.caller]
-        for place, (more, fewer) in enumerate(stakes):
+        for place, (more, fewer) in enumerate(_STAKES):
             of_caller[place] += _least_gain(new[group], old[group], more, fewer)
     whole = [math.fsum(column) for column in zip(*gains.values(), strict=True)]
     left_out = [] if on_one_callers_word or len({group.caller for group in old}) == 1 else gains.values()
     rests = ([all_ - own for all_, own in zip(whole, of_caller, strict=True)] for of_caller in left_out)
-    return _is_enough(whole, significance) and all(_is_enough(rest, significance) for rest in rests)
+    return all(_is_enough(each, _SHARES, significance) for each in chain([whole], rests))
 
 
 def _gain(score: Score, stake: float, rate: float) -> float:
@@ -93,6 +95,7 @@ def _least_gain(new: Score, old: Score, more: float, fewer: float) -> float:
     return gain + math.log1p(-_KEPT) if gain > 30 else math.log(_KEPT + (1 - _KEPT) * math.exp(gain))
 
 
-def _is_enough(gains: list[float], significance: float) -> bool:
+def _is_enough(gains: list[float], shares: Iterable[float], significance: float) -> bool:
     peak = max(gains)
-    return peak + math.log(math.fsum(math.exp(gain - peak) for gain in gains) / len(gains)) >= -math.log(significance)
+    capital = math.fsum(share * math.exp(gain - peak) for gain, share in zip(gains, shares, strict=True))
+    return peak + math.log(capital) >= -math.log(significance)
