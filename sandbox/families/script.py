@@ -29,8 +29,8 @@ class Script:
     family: Family
     is_careless: bool
     """It tries a bad call before each right one, and only a grammar can keep that from the client."""
-    omits_arguments: bool = True
-    """Its bad calls include those that lack a required argument."""
+    breaks_arguments: bool = True
+    """Its bad calls include those with bad arguments, beside those to an unknown tool."""
     bad_calls: Counter[str] = field(default_factory=Counter)
     """How many were `tried`, and how many `stopped`."""
     refused: list[str] = field(default_factory=list)
@@ -70,8 +70,9 @@ class Script:
         right = [(name, _in_order(arguments, tools[name])) for name, arguments in answer.calls]
         if not (right and self.is_careless):
             return [], right, answer.text
-        mistakes = list(_mistakes(*right[-1], tools[right[-1][0]], omits=self.omits_arguments))
-        return [mistakes[zlib.crc32(answer.id.encode()) % len(mistakes)]], right, answer.text
+        mistakes = list(_mistakes(*right[-1], tools[right[-1][0]]))
+        choice = zlib.crc32(answer.id.encode()) % len(mistakes) if self.breaks_arguments else 0
+        return [mistakes[choice]], right, answer.text
 
     def _with_calls(self, wishes: Sequence[Wish], earlier: int, words: str) -> list[str]:
         calls = [Call(name, arguments, number) for number, (name, arguments) in enumerate(wishes, earlier)]
@@ -91,9 +92,9 @@ class Script:
         return [opening + THOUGHT + closing, ""] if self.family.opens_thoughts and not is_closed else [""]
 
 
-def _mistakes(name: str, arguments: Json, schema: Json, *, omits: bool) -> Iterator[Wish]:
+def _mistakes(name: str, arguments: Json, schema: Json) -> Iterator[Wish]:
     yield f"the_{name}", arguments
-    for missing in schema.get("required", ())[:1] if omits else ():
+    for missing in schema.get("required", ())[:1]:
         yield name, {key: value for key, value in arguments.items() if key != missing}
     for key in arguments:
         if schema.get("properties", {}).get(key, {}).get("type") in ("integer", "number", "boolean"):

@@ -64,7 +64,7 @@ def candidate(release: Release, family: Family, folder: Path, changes: Json | No
     pods = {body["kind"]: body["spec"]["template"] for body in objects if body["kind"] in ("Deployment", "Job")}
     settings = settings_for(resource.spec)
     known = settings.known_defects or []
-    script = Script(family, settings.strict_level == "parameter", "required-not-enforced" not in known)
+    script = Script(family, settings.strict_level == "parameter", "arguments-not-enforced" not in known)
 
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

@@ -124,9 +124,12 @@ def test_minimax_m3s_thoughts_stay_out_of_the_content_only_as_we_start_it(releas
     assert leaks == ("thoughts-in-content" in listed(release, "minimax-m3"))
 
 
-def test_kimi_k3s_grammar_lets_a_required_argument_be_left_out(release, serve):
-    assert "required-not-enforced" in listed(release, "kimi-k3")
-    assert json.loads(exchange(serve("kimi-k3"), {"a": TEXT, "b": TEXT}, {"b": "x"})[1]) == {"b": "x"}
+def test_kimi_k3s_grammar_lets_bad_arguments_through(release, serve):
+    assert "arguments-not-enforced" in listed(release, "kimi-k3")
+    candidate = serve("kimi-k3")
+
+    assert json.loads(exchange(candidate, {"a": TEXT, "b": TEXT}, {"b": "x"})[1]) == {"b": "x"}
+    assert json.loads(exchange(candidate, {"a": COUNT, "b": {}}, {"a": "x", "b": 1})[1])["a"] == "x"
 
 
 def test_an_older_mistral_cannot_be_forced_to_call_a_recursive_tool(release, serve):
