@@ -1,6 +1,14 @@
 """A lost status, a restore, refusals and a sick pod, on the real control plane."""
 
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
 from sandbox.story.serving import answered_by
+from sandbox.tools import ROOT, tool
 
 SCARCE = {"maxSurge": 0, "maxUnavailable": 1}
 
@@ -37,6 +45,25 @@ def test_a_lost_status_and_a_restore_cost_no_request_no_restart_and_no_gate(serv
     assert (uids(serving.pods()), witness.gates_begun(since)) == (pods, 0)
     assert (answered_by(traffic), traffic.failures) == ({"first"}, [])
     assert "FAIL" in serving.run("report").stdout
+
+
+@pytest.mark.skipif(not shutil.which("jq"), reason="the commands need jq")
+def test_the_commands_in_the_docs_back_up_and_restore(serve, stage, tmp_path):
+    back_up, restore = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/backup.md").read_text(), re.DOTALL)
+    serving = serve()
+    before = serving.status.stable.gate
+
+    def run(commands):
+        kubectl = f'kubectl() {{ {tool("kubectl")} --namespace={serving.namespace} "$@"; }}'
+        env = os.environ | {"KUBECONFIG": str(stage.kubeconfig)}
+        subprocess.run(["bash", "-ec", f"{kubectl}\n{commands}"], env=env, cwd=tmp_path, check=True)
+
+    run(back_up)
+    serving.kubectl("delete", "toolserving", serving.name, "--cascade=foreground")
+    run(restore)
+
+    serving.wait_until("Ready")
+    assert (serving.status.stable.gate, serving.events[-1]) == (before, "Recovered")
 
 
 def test_the_only_replica_is_not_stopped_for_a_typo_and_a_refused_service_type_holds_up_no_traffic(serve, put):

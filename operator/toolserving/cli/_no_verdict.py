@@ -7,11 +7,14 @@ from xml.etree import ElementTree
 
 from toolserving.api.status import Entry
 from toolserving.bench.text import printable
+from toolserving.rollout.wording import split_advice
 
 
 def render(ending: Entry, log: str, form: str) -> str:
     verdict = "inconclusive" if ending.event == "Inconclusive" else "fail"
-    message, lines = printable(ending.message), [printable(line) for line in log.splitlines()]
+    cause, advice = split_advice(ending.message)
+    message = printable(cause if "toolserving report" in advice else ending.message)
+    lines = [printable(line) for line in log.splitlines()]
     if form == "json":
         return json.dumps({"verdict": verdict, "revision": ending.revision, "message": message, "log": lines}, indent=2)
     shown = "\n".join(["The engine's last log lines:", *lines]) if lines else "No log of its engine was kept."

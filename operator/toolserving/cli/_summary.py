@@ -126,7 +126,7 @@ def _run(title: str, record: GateRecord, now: datetime) -> Iterator[Row]:
 def _others(serving: Serving, now: datetime) -> Iterator[Row]:
     status = serving.status
     if run := status.run:
-        yield "Running", f"Job {run.job} has been testing {run.revision} for {_since(run.since, now)}"
+        yield "Running", f"Job {run.job}, to test {run.revision}, was made {_since(run.since, now)} ago"
     for revision in status.previous:
         state = ", still taking traffic" if revision.revision in status.outgoing else ""
         if status.warm and status.warm.revision == revision.revision:

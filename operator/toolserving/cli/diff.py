@@ -145,11 +145,12 @@ def _lines(result: Json) -> Iterator[str]:
     if not differences:
         yield from () if effect else ["Their pods are the same."]
         return
-    rows = [(item["part"], f"{_shown(item['before'])} → {_shown(item['after'])}") for item in differences]
+    rows = [(item["part"], f"{_shown(item, 'before')} → {_shown(item, 'after')}") for item in differences]
     for item, row in zip(differences, table(rows).splitlines(), strict=True):
         yield f"  {row}"
         yield from (f"    {printable(line)}" for line in item.get("lines", []))
 
 
-def _shown(value: str | None) -> str:
-    return "(none)" if value is None else value or "(set)"
+def _shown(difference: Json, side: str) -> str:
+    blank = "(empty)" if difference["part"].startswith("env ") else "(set)"
+    return "(none)" if difference[side] is None else difference[side] or blank

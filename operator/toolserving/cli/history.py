@@ -8,6 +8,7 @@ from toolserving.cli._cluster import Cluster
 from toolserving.cli._options import json_option, kubectl_options, name_argument
 from toolserving.cli._summary import check_of
 from toolserving.cli._terminal import echo_json, moment, table
+from toolserving.rollout.wording import split_advice
 
 _TURNING_POINTS = ("Started", "Rejected", "Promoted", "Forced", "RolledBack")
 
@@ -35,6 +36,7 @@ def _row(entry: Entry) -> list[str]:
     change = entry.change if entry.event in _TURNING_POINTS else None
     told = {"Failed": entry.check, "Change": change}
     more = [f"{label}: {text.rstrip('.')}." for label, text in told.items() if text and text not in entry.message]
+    message, advice = split_advice(entry.message)
     return [
         moment(entry.at),
         entry.event,
@@ -42,5 +44,5 @@ def _row(entry: Entry) -> list[str]:
         entry.version or "-",
         "-" if accuracy is None else percent(accuracy),
         check_of(entry.check) if entry.check else "-",
-        " ".join([entry.message, *more]),
+        " ".join([message, *more, advice]).rstrip(),
     ]

@@ -46,7 +46,7 @@ def admission(rehearsals: Rehearsals, *, is_running: bool) -> Diagnosis:
     refusals = {role: answer for role, answer in rehearsals.items() if isinstance(answer, str)}
     for role, refusal in refusals.items():
         if POD_SECURITY not in refusal and not (is_running and OVER_QUOTA in refusal):
-            fix = "Raise the quota, or ask for less" if OVER_QUOTA in refusal else "Give it what that asks for"
+            fix = "Raise the quota, or ask for less" if OVER_QUOTA in refusal else "Correct that"
             where = "rollout.fetchResources or podTemplate" if role == "fetch" else _template(role)
             return fail(f"The {role} pod is refused: {refusal}.", f"{fix} in {where}.")
     if any(POD_SECURITY in refusal for refusal in refusals.values()):

@@ -1,5 +1,7 @@
 """How messages name things."""
 
+import re
+
 from toolserving.api.resource import ToolServing
 from toolserving.api.status import Revision
 from toolserving.judge import text
@@ -13,6 +15,12 @@ def kubectl(resource: ToolServing, words: str) -> str:
     """A command that can be pasted as it is."""
     namespace = resource.metadata.namespace
     return f"kubectl {words}" + ("" if namespace == "default" else f" -n {namespace}")
+
+
+def split_advice(message: str) -> tuple[str, str]:
+    """A message, and the sentence at its end that gives a command. Nothing may follow that, or it cannot be pasted."""
+    advice = re.search(r"(?<=[.!?…] )[A-Z][a-z ]*: kubectl [-\w./= ]+$", message)
+    return (message[: advice.start()].rstrip(), advice.group()) if advice else (message, "")
 
 
 def one_line(words: str, limit: int = 1000) -> str:

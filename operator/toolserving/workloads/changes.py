@@ -14,11 +14,10 @@ from toolserving.workloads.pod import engine_of
 from toolserving.workloads.workload import Blueprint
 
 IMAGE, DIGEST, MODEL, COMMIT, CHAT_TEMPLATE = "image", "digest", "model", "model revision", "chat template"
+ADAPT = "toolCalling.adapt"
 _NAMED = 3
 # What differs between pods that two releases of the operator made, and would crowd out what the user changed.
-_OURS = re.compile(
-    r"^--middleware|toolserving[-.]|^env (PYTHONPATH$|VLLM_ENGINE_READY_TIMEOUT_S|TOOLSERVING_(?!ADAPT))"
-)
+_OURS = re.compile(r"^--middleware|toolserving[-.]|^env (PYTHONPATH$|VLLM_ENGINE_READY_TIMEOUT_S|TOOLSERVING_)")
 # A headline goes into status, events and chat rooms, so it quotes only what cannot be a secret.
 _QUOTABLE = re.compile(r"--(?![\w.-]*(key|token|secret|password)\b)[\w-]+")
 _WORD = re.compile(r"[\w.-]{0,20}")
@@ -71,7 +70,7 @@ def _briefly(difference: Difference) -> str:
         return f"{part} {before.rpartition(':')[2]} → {after.rpartition(':')[2]}"
     if part in (DIGEST, COMMIT):
         return f"{part} {before.removeprefix('sha256:')[:8]} → {after.removeprefix('sha256:')[:8]}"
-    return f"{part} {before} → {after}" if quotable or part in (IMAGE, MODEL) else f"{part} changed"
+    return f"{part} {before} → {after}" if quotable or part in (IMAGE, MODEL, ADAPT) else f"{part} changed"
 
 
 def _sections(blueprint: Blueprint) -> list[Json]:
@@ -95,11 +94,12 @@ def _sections(blueprint: Blueprint) -> list[Json]:
     } | pod["spec"]
     rest["containers"] = pod["spec"]["containers"][1:]
     rest["volumes"] = [volume for name, volume in volumes.items() if not (template and name == "chat-template")]
-    env = engine.get("env", [])
+    env = {f"env {it['name']}": _text(it.get("valueFrom") or it.get("value", "")) for it in engine.get("env", [])}
+    identity[ADAPT] = env.pop("env TOOLSERVING_ADAPT", "none")
     return [
         {part: value for part, value in identity.items() if value},
         flags,
-        {f"env {item['name']}": _text(item.get("valueFrom") or item.get("value", "")) for item in env},
+        env,
         rest,
     ]
 

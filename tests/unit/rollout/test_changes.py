@@ -37,6 +37,7 @@ def args(*words):
             "--enforce-eager added, and 1 more",
         ),
         ({}, {"engine": {"closeConnections": False}}, "the operator's middleware"),
+        ({"toolCalling": {"adapt": ["freeText"]}}, {"toolCalling": {"adapt": []}}, "toolCalling.adapt freeText → none"),
         ({}, {"replicas": 3}, "nothing in the pod"),
     ],
 )

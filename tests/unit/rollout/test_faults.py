@@ -11,6 +11,7 @@ from toolserving.api import names
 from toolserving.rollout.drift import write_for
 from toolserving.rollout.gate import baseline_of
 from toolserving.rollout.observed import Digest
+from toolserving.rollout.wording import split_advice
 
 SCARCE = {"maxSurge": 0, "maxUnavailable": 1}
 CACHED = {"name": "org/model", "cache": {"claimName": "weights"}}
@@ -401,6 +402,12 @@ class TestTheStatusSaysWhy:
         (pod,) = pods(world.ask("retry").run(), "second")
 
         assert pod["spec"]["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"] == 99
+
+    def test_the_command_that_ends_a_message_can_be_split_off(self):
+        cause, advice = split_advice(World().change_engine("bad").run().message)
+
+        assert cause.endswith("A fail.") and advice.startswith("See: kubectl toolserving report m")
+        assert split_advice(cause) == (cause, "")
 
     def test_the_schedulers_words_end_before_ours_begin(self):
         world = World(gpus=0)

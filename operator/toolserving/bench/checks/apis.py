@@ -49,7 +49,9 @@ def check_api(api: Api, outcomes: Sequence[Outcome], enforcement: Mapping[str, C
     status: Status = next((status for status in _RANK if any(finding.status == status for finding in findings)), "pass")
     said = [finding.message for finding in findings if finding.status == status]
     score, waived = right / len(cases) if cases else None, any(finding.waived for finding in findings)
-    return Check(status, " ".join([message, *said]), score, right, len(cases), waived=waived)
+    # A failure is quoted as a rejection's cause, so it comes before the count.
+    told = [*said, message] if status == "fail" else [message, *said]
+    return Check(status, " ".join(told), score, right, len(cases), waived=waived)
 
 
 def _judged(cases: Sequence[Outcome], terms: Terms, required: bool) -> Iterator[Check]:
