@@ -17,8 +17,11 @@ _MOST_VALUES = 200_000
 _JSON_SPACE = re.compile(r"\s*")
 
 
-def load(path_or_dash: str | Path) -> list[dict[str, Any]]:
-    """Every object in a file, or on standard input for `-`. A list stands for its items."""
+def load(path_or_dash: str | Path, repeats: list[str] | None = None) -> list[dict[str, Any]]:
+    """Every object in a file, or on standard input for `-`. A list stands for its items.
+
+    A repeated key is refused. Given `repeats`, it is told of there, and its last value counts, as with kubectl.
+    """
     name = "standard input" if str(path_or_dash) == "-" else str(path_or_dash)
     try:
         data = sys.stdin.buffer.read() if str(path_or_dash) == "-" else Path(path_or_dash).read_bytes()
@@ -26,7 +29,7 @@ def load(path_or_dash: str | Path) -> list[dict[str, Any]]:
         raise BadInput(f"{name}: {error.strerror}") from None
     text = _decode(data, name)
     try:
-        documents = _read_json(text) or list(_read_yaml(text))
+        documents = _read_json(text) or list(_read_yaml(text, repeats))
         return [found for line, document in documents for found in _objects(document, f"{name}:{line}")]
     except yaml.MarkedYAMLError as error:
         # PyYAML's own text quotes the line, which may hold a secret.
@@ -108,17 +111,17 @@ for _kind, _pattern in {
     _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"({_pattern})$"), None)
 
 
-def _read_yaml(text: str) -> Iterator[tuple[int, Any]]:
+def _read_yaml(text: str, repeats: list[str] | None) -> Iterator[tuple[int, Any]]:
     if text.lstrip().startswith("{"):
         # JSON may be indented with tabs, and YAML may not.
         text = re.sub(r"(?m)^\t+", " ", text)
     loader = _Loader(text)
     while loader.check_node() and (root := loader.get_node()):
-        _measure(root, {})
+        _measure(root, {}, repeats)
         yield root.start_mark.line + 1, loader.construct_document(root)
 
 
-def _measure(node: yaml.Node, sizes: dict[int, int]) -> int:
+def _measure(node: yaml.Node, sizes: dict[int, int], repeats: list[str] | None) -> int:
     """Counts a node's values with aliases expanded, and refuses repeated keys before a merge can hide them."""
     if id(node) in sizes:
         return sizes[id(node)]
@@ -129,10 +132,13 @@ def _measure(node: yaml.Node, sizes: dict[int, int]) -> int:
             if not isinstance(key, yaml.ScalarNode):
                 raise _refusal(key, "a key must be text; if this is a template, render it first")
             if key.value in lines and key.tag != _TAG + "merge":
-                raise _refusal(key, f"the key {key.value!r} is given twice (first on line {lines[key.value]})")
+                problem = f"the key {key.value!r} is given twice (first on line {lines[key.value]})"
+                if repeats is None:
+                    raise _refusal(key, problem)
+                repeats.append(problem)
             lines[key.value] = key.start_mark.line + 1
             children.append(value)
-    sizes[id(node)] = 1 + sum(_measure(child, sizes) for child in children)
+    sizes[id(node)] = 1 + sum(_measure(child, sizes, repeats) for child in children)
     if sizes[id(node)] > _MOST_VALUES:
         raise _refusal(node, f"over {_MOST_VALUES:,} values once aliases are expanded")
     return sizes[id(node)]

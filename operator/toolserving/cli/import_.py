@@ -69,7 +69,12 @@ def _read(cluster: Cluster, source: str) -> list[Json]:
     live = _LIVE.fullmatch(source)
     if live and not Path(source).is_file() and not source.endswith((".yaml", ".yml", ".json")):
         return _live(cluster, live[1])
-    return load(source)
+    # A chart's output is not the user's to correct.
+    repeats: list[str] = []
+    documents = load(source, repeats)
+    for repeat in repeats:
+        click.echo(plain(f"Warning: {source}: {repeat}. Its last value counts, as with kubectl."), err=True)
+    return documents
 
 
 def _live(cluster: Cluster, name: str) -> list[Json]:

@@ -9,11 +9,13 @@ from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec, parse
 from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
+from toolserving.engine import context
+from toolserving.engine.presets import preset_for
 from toolserving.importer.capacity import carry_gpus, carry_rollout
 from toolserving.importer.command_line import likelihood, vllm_arguments
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.flags import carry_flags
-from toolserving.importer.handover import carry_service, selects
+from toolserving.importer.handover import carry_service, note_routers, selects
 from toolserving.importer.image import carry_image
 from toolserving.importer.plain_secrets import lift_secrets
 from toolserving.importer.pod import carry_pod, keep_privileges
@@ -65,8 +67,11 @@ def _convert(deployment: Deployment, documents: list[Json], choices: Choices) ->
     try:
         draft = _draft(deployment, documents, choices)
         spec = parse(_resource(draft)).spec
-        settings = Settings.model_validate(draft.get("toolCalling"))
+        settings = Settings.model_validate(draft.get("toolCalling") | {"chatTemplate": None})
         keep_privileges(draft, engine_pod(spec, settings, draft.engine.image, None))
+        preset = preset_for(spec.model.name, spec.engine.version)
+        if problem := context.too_small(spec.engine.version, spec.engine.args, preset.max_tokens if preset else None):
+            draft.note(Kind.TODO, problem)
     except CannotImport as error:
         raise CannotImport(f"Deployment {old.name}: {error}") from None
     except InvalidSpec as error:
@@ -110,6 +115,8 @@ def _draft(deployment: Deployment, documents: list[Json], choices: Choices) -> D
     selectors = [deployment.spec.selector.match_labels, *(one.spec.selector for one in services if selects(one, draft))]
     carry_pod(draft, {label for selector in selectors for label in selector})
     carry_service(draft, services, list(map(Autoscaler.read, beside("HorizontalPodAutoscaler", "ScaledObject"))))
+    others = map(Deployment.read, beside("Deployment"))
+    note_routers(draft, [other for other in others if other.metadata.name != deployment.metadata.name])
     _ask_for_secret(draft)
     return draft
 

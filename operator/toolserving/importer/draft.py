@@ -31,6 +31,8 @@ class Draft:
     """The keys of the Secret that the user must create, and where each one's value stands today."""
     carriers: set[str] = field(default_factory=set)
     """The variables that bring a secret to the command line. They go when their flag does."""
+    calls_tools: bool = True
+    """Whether today's server has a tool-call parser."""
     port: int = 8000
     """The port on which vLLM listens today."""
 

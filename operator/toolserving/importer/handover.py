@@ -1,9 +1,11 @@
 """The Service that clients use today, and the steps that hand it over."""
 
+import re
+
 from toolserving.api import names
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.pod import own_annotations
-from toolserving.importer.source import Autoscaler, Service, ServicePort
+from toolserving.importer.source import Autoscaler, Deployment, Service, ServicePort
 
 
 def selects(service: Service, draft: Draft) -> bool:
@@ -49,6 +51,21 @@ def carry_service(draft: Draft, services: list[Service], autoscalers: list[Autos
     )
 
 
+def note_routers(draft: Draft, others: list[Deployment]) -> None:
+    """A router such as production-stack's finds pods by a label selector on its command line, and by no Service."""
+    labels = {f"{key}={value}" for key, value in draft.deployment.spec.template.metadata.labels.items()}
+    for other in others:
+        words = (word for one in other.spec.template.spec.containers for word in (*one.command, *one.args))
+        for selector in words:
+            if set(re.sub(r"^--[\w-]+=", "", selector).split(",")) <= labels:
+                draft.note(
+                    Kind.TODO,
+                    f"Deployment {other.metadata.name} finds these pods by their labels ({selector}), and will not "
+                    f"find the new ones. Point it at Service {draft.get('service.name', draft.name)}, for by label it "
+                    "would also reach pods that have not passed the gate.",
+                )
+
+
 def _port_to_vllm(draft: Draft, service: Service) -> ServicePort | None:
     """Clients of a headless Service dial the pod's own port, and to skip a sidecar might skip its authentication."""
     if service.spec.as_given().get("clusterIP") == "None" or service.spec.type == "ExternalName":
@@ -62,12 +79,16 @@ def _adopt(draft: Draft, service: Service, port: ServicePort) -> None:
     draft.put("service", {"name": name, "port": port.port, "type": service.spec.type})
     if annotations := own_annotations(service.metadata.annotations):
         draft.put("service.annotations", annotations)
-    draft.put("gate.baseline.url", f"http://{f'{name}.{namespace}.svc' if namespace else name}:{port.port}/v1")
-    if key := draft.get("apiKeySecretRef"):
-        draft.put("gate.baseline.apiKeySecretRef", key)
+    # A server that has tool calling off refuses every case, which would leave each run without a verdict.
+    if draft.calls_tools:
+        draft.put("gate.baseline.url", f"http://{f'{name}.{namespace}.svc' if namespace else name}:{port.port}/v1")
+        if key := draft.get("apiKeySecretRef"):
+            draft.put("gate.baseline.apiKeySecretRef", key)
+        draft.note(
+            Kind.CHANGED, f"The first gate also runs its suites once against Service {name}, to compare the two."
+        )
     if others := [str(other.port) for other in service.spec.ports if other is not port]:
         draft.note(Kind.LOST, f"Port {', '.join(others)} of Service {name}: the operator keeps only vLLM's.")
-    draft.note(Kind.CHANGED, f"The first gate also runs its suites once against Service {name}, to compare the two.")
     draft.note(Kind.STEP, f"If Helm or a GitOps tool manages Service {name}, make it let go without deleting it.")
     annotate = draft.kubectl(f"annotate service {name} {names.ADOPT}={draft.name}")
     draft.note(Kind.STEP, f"Let the operator take the Service, once a revision is verified and ready: {annotate}")

@@ -9,12 +9,12 @@ from toolserving.importer.source import CannotImport
 def settle_tool_calling(draft: Draft, parser: str | None) -> None:
     model, version = draft.get("model.name"), draft.get("engine.version")
     preset = preset_for(model, version)
-    had_parser = draft.get("toolCalling.parser") is not None
+    draft.calls_tools = draft.get("toolCalling.parser") is not None
     parser = parser or draft.get("toolCalling.parser") or (preset and preset.parser) or None
     if parser is None:
         raise CannotImport(f"The Deployment has no --tool-call-parser, and no preset knows {model}. Give --parser.")
     draft.put("toolCalling.parser", parser)
-    if not had_parser:
+    if not draft.calls_tools:
         draft.note(Kind.CHANGED, f"Tool calling is turned on, with the {parser} parser.")
 
     if preset and preset.reasoning_parser and not draft.get("toolCalling.reasoningParser"):

@@ -29,7 +29,7 @@ def carry_volumes(draft: Draft) -> None:
     draft.engine.volume_mounts = [
         mount
         for mount in draft.engine.volume_mounts
-        if all(mount.name != volume.name for volume in replaced) or _is_named(draft, mount)
+        if all(mount.name != volume.name for volume in replaced) or _is_named(draft, mount) or _is_shared(draft, mount)
     ]
     mounts = [mount for container in (*pod.containers, *pod.init_containers) for mount in container.volume_mounts]
     mounted = {mount.name for mount in mounts}
@@ -62,6 +62,13 @@ def _shared_memory(draft: Draft) -> Volume | None:
     return (
         found[1] if found and found[0].mount_path.startswith("/dev/shm") and "emptyDir" in found[1].as_given() else None
     )
+
+
+def _is_shared(draft: Draft, mount: Mount) -> bool:
+    """Whether a sidecar has the volume at the same path, and so may hand vLLM paths in it, as one for LoRA does."""
+    theirs = (one for other in draft.pod.containers if other is not draft.engine for one in other.volume_mounts)
+    is_ours = mount.mount_path.rstrip("/") in (CACHE, "/dev/shm")
+    return not is_ours and any((one.name, one.mount_path) == (mount.name, mount.mount_path) for one in theirs)
 
 
 def _is_named(draft: Draft, mount: Mount) -> bool:

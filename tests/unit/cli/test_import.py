@@ -360,7 +360,7 @@ def test_no_label_that_a_service_selects_reaches_the_new_pods():
     source["spec"]["template"]["metadata"]["labels"]["team.test/tier"] = "llm"
     spec, _ = imported(source, service(selector={"team.test/tier": "llm"}, ports=[{"port": 8000}]))
     assert "podTemplate" not in spec
-    assert spec["gate"] == {"baseline": {"url": "http://llm:8000/v1"}}
+    assert spec["service"]["name"] == "llm"
 
 
 def test_each_vllm_deployment_of_a_file_is_imported_and_others_are_skipped():
@@ -378,3 +378,42 @@ def test_text_from_the_input_cannot_leave_a_comment_or_drive_the_terminal():
 
 def test_a_server_that_listens_on_ipv6_goes_on_doing_so():
     assert imported(deployment(args=[MODEL, "--host", "::"]))[0]["engine"]["args"] == ["--host", "::"]
+
+
+def test_a_server_with_tool_calling_off_is_no_baseline():
+    spec, _ = imported(deployment(), service(ports=[{"port": 8000}]))
+
+    assert "gate" not in spec and spec["service"]["name"] == "llm"
+
+
+def test_a_context_too_small_for_the_suite_is_named():
+    assert "4096 is too small" in imported(deployment(args=[MODEL, "--max-model-len", "4096"]))[1]
+
+
+@pytest.mark.parametrize("words", [["--k8s-label-selector", "app=llm"], ["--k8s-label-selector=app=llm"]])
+def test_a_router_that_finds_the_pods_by_label_is_named(words):
+    router = deployment(name="front", image="lmcache/lmstack-router:latest", args=words, resources={})
+    router["spec"]["template"]["spec"]["containers"][0]["name"] = "router"
+
+    assert "Deployment front finds these pods" in imported(deployment(), router)[1]
+
+
+def test_the_engine_keeps_a_path_that_it_shares_with_a_sidecar():
+    mounts = [{"name": "data", "mountPath": "/data"}]
+    pod = {
+        "containers": [{"name": "adapters", "image": "sidecar", "volumeMounts": mounts}],
+        "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "weights"}}],
+    }
+
+    spec, _ = imported(deployment(pod=pod, volumeMounts=mounts, env=[{"name": "HF_HOME", "value": "/data"}]))
+
+    engine, sidecar = spec["podTemplate"]["spec"]["containers"]
+    assert engine["volumeMounts"] == sidecar["volumeMounts"] == [{"name": "cache", "mountPath": "/data"}]
+
+
+def test_a_repeated_key_counts_as_kubectl_counts_it():
+    text = yaml.safe_dump(deployment()).replace("\nspec:\n", "\nspec:\n  replicas: 2\n  replicas: 3\n")
+
+    result = CliRunner().invoke(main, ["import", "-"], input=text, catch_exceptions=False)
+
+    assert yaml.safe_load(result.stdout)["spec"]["replicas"] == 3 and "'replicas' is given twice" in result.stderr
