@@ -56,7 +56,7 @@ def gate(pipeline: type[Healthy], baseline: Verdict | None) -> Verdict:
         found = json.loads(verdict_file.read_bytes())
     verdict = Verdict(found["verdict"], found["failures"] and [found["message"], *found["failures"]], log)
     click.echo(f"{pipeline.__name__}{'' if baseline else ', with no baseline'}: {verdict.verdict}", err=True)
-    for line in verdict.reasons or [found["message"]] * (verdict.verdict != "pass"):
+    for line in verdict.reasons[:1] or [found["message"], *found["warnings"]]:
         click.echo(f"    {line}", err=True)
     return verdict
 

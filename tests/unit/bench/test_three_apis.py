@@ -32,6 +32,7 @@ class Faulty:
             scope = scope | {"path": "/nowhere"}
         swap = {
             ("misnames", "/v1/responses"): (b'"web_search"', b'"web_sEarch"'),
+            ("empty-names", "/v1/chat/completions"): (b'{"arguments":', b'{"name":"","arguments":'),
             ("ends-turn", "/v1/messages"): (b'_reason":"tool_use"', b'_reason":"end_turn"'),
         }.get((self.fault, path), (b"", b""))
 
@@ -146,3 +147,9 @@ def test_the_sample_for_other_apis_has_each_trait_that_a_short_case_has():
     assert 100 < len(sample) <= 120
     assert any(case.step for case in sample)
     assert traits(cases) - traits(sample) <= {"over_8k", "over_16k", "over_32k", "many_tools", "many_rounds"}
+
+
+def test_a_minor_fault_of_chat_completions_fails_only_when_it_is_new(gate):
+    assert "chat" not in gate(store="healthy.gz").checks
+    assert gate(fault="empty-names").checks["chat"].status == "warn"
+    assert gate("--baseline", "healthy.gz", fault="empty-names").decided_by == "chat"

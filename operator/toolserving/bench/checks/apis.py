@@ -103,6 +103,8 @@ def _unenforced(enforcement: Mapping[str, Check], terms: Terms, required: bool) 
 
 def _minor_faults(cases: Sequence[Outcome], baseline: Baseline | None) -> Iterator[Check]:
     pairs = list(pair(cases, baseline.outcomes)) if baseline else []
+    # The first release's reports cannot say whether they had a minor fault.
+    pairs = [(ours, theirs) for ours, theirs in pairs if theirs.thought_aloud is not None]
     found = Counter(fault for case in cases for fault in case.faults if fault.minor)
     for fault, times in found.items():
         message = f"In {counted(times, 'case')}, {fault.detail}"

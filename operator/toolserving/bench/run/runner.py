@@ -188,8 +188,10 @@ class Runner:
                 random.Random(0).shuffle(episodes)
         await for_each(episodes, functools.partial(self._play, client), plan.concurrency)
         self._early_stop = None
-        if api != "chat":
-            self._checks[api] = check_api(api, self._outcomes_on(api), self._enforcement(ways[1:]), self.terms)
+        outcomes = self._outcomes_on(api)
+        # On chat completions, the other checks have judged everything but minor faults.
+        if api != "chat" or any(fault.minor for outcome in outcomes for fault in outcome.faults):
+            self._checks[api] = check_api(api, outcomes, self._enforcement(ways[1:]), self.terms)
 
     async def _send_other_api(self, client: Client, api: Api) -> None:
         episodes = self.suite.episodes(api)
