@@ -28,7 +28,8 @@ FULL = [
           suites: [{builtin: default}]
           sampling: {}
           baseline: {url: "http://a/v1", apiKeySecretRef: {name: a, key: b}}
-        rollout: {}
+        rollout: {shadow: {}, canary: {steps: [10]}}
+        route: {parentRefs: [{name: a}], hostnames: [a.example]}
         service: {}
         inferencePool: {endpointPicker: {name: a}}
         networkPolicy: {}

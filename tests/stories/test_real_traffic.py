@@ -78,7 +78,7 @@ def test_traefik_gives_a_canary_its_exact_share_and_publishes_only_v1(serve, sta
         serving.wait_until("Canary")
         stage.wait_for("the first step", lambda: share(url, 20))
         assert (share(url), share(serving.address, 40)) == (pytest.approx(10, abs=1), 0)
-        serving.edit(rollout={"canary": {"calls": 10}})
+        serving.edit(rollout={"canary": {"calls": 18}})
         serving.wait_for("the second step", lambda status: status.sharing.percent == 50)
         serving.edit(rollout={"canary": canary})
         stage.wait_for("the second step", lambda: share(url, 20) > 30)
