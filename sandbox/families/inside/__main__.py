@@ -34,6 +34,7 @@ def main(address: str) -> None:
     serve.subparser_init(parser.add_subparsers(dest="subparser"))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     savings.share_vocabularies()
+    savings.keep_patterns()
     for module in LATE_IMPORTS:
         importlib.import_module(module)
     gc.freeze()

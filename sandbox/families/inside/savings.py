@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import importlib
 from collections.abc import Collection
 from typing import Any
 
@@ -20,6 +21,11 @@ def share_vocabularies() -> None:
         return twin
 
     copy._deepcopy_dispatch[tokenizers.Tokenizer] = copy_of  # type: ignore[attr-defined]
+
+
+def keep_patterns() -> None:
+    """vLLM 0.31 compiles a pattern for each special token on each request. Mistral has twice what the cache holds."""
+    importlib.import_module("regex._main")._MAXCACHE = 10_000  # type: ignore[attr-defined]
 
 
 def skip_masks(named: Collection[int]) -> None:
