@@ -66,7 +66,7 @@ class TestInlineRefs:
             ({"A": obj(next=ref("A"))}, "object"),
             ({"B": obj(b=ref("A")), "A": {"anyOf": [ref("B"), ref("B"), TEXT]}}, ["object", "string"]),
             ({"A": ref("A")}, None),
-            ({"A": {"$ref": "#"}}, "object"),
+            ({"A": {"$ref": "#"}}, None),
             ({"A": {"$ref": "https://example.invalid/schema.json"}}, None),
             ({"A": ref("Missing")}, None),
             ({"A": {"$ref": 5}}, None),
@@ -80,7 +80,7 @@ class TestInlineRefs:
         kept = inline_refs(schema)
 
         assert kept["properties"]["a"] == ref("A") | ({"type": kind} if kind else {})
-        assert str(kept).count("$ref") == str(schema).count("$ref")
+        assert kept["$defs"] == definitions
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Rewrites of one tool's parameters. Each gives a new schema, and depends on nothing but the old one."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -57,7 +58,13 @@ def inline_refs(root: Schema) -> Schema:
 
 
 def _with_typed_refs(root: Schema) -> Schema:
-    """Repeats the `type` of what a `$ref` points to beside it, which is all that most parsers need to know."""
+    """Repeats the `type` of what a `$ref` points to beside it, which is all that most parsers need to know.
+
+    llguidance refuses a keyword beside a `$ref` that is part of a cycle. So the definitions, which those parsers
+    never read, stay as they are; and so does all of a schema with a `$ref` to anywhere else.
+    """
+    if re.search(rb'"\$ref":"(?!#/(\$defs|definitions)/)', msgspec.json.encode(root)):
+        return root
     known: dict[str, list[str]] = {}
 
     def types_of(schema: Any) -> list[str]:
@@ -70,7 +77,7 @@ def _with_typed_refs(root: Schema) -> Schema:
             if reference not in known:
                 known[reference] = []  # ends a cycle
                 with suppress(_CannotInline):
-                    known[reference] = types_of(root if reference == "#" else _resolve(root, reference))
+                    known[reference] = types_of(_resolve(root, reference))
             return known[reference]
         branches = [types_of(branch) for branch in schema.get("anyOf") or schema.get("oneOf") or ()]
         return list(dict.fromkeys(name for branch in branches for name in branch)) if all(branches) else []
@@ -82,7 +89,7 @@ def _with_typed_refs(root: Schema) -> Schema:
         types = types_of(schema) if "$ref" in schema and "type" not in schema else []
         return _with_subschemas(schema, typed) | ({"type": types if types[1:] else types[0]} if types else {})
 
-    return typed(root)
+    return typed(root) | {key: root[key] for key in _DEFINITIONS if key in root}
 
 
 def free_text(schema: Schema) -> Schema:
