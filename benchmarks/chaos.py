@@ -1,9 +1,11 @@
-"""Kills the operator after each of its writes, in a promotion, a rejection and a rollback, under traffic.
+"""Kills the operator after each of its writes, under traffic: in a rejection, a promotion and a rollback, and while it
+recovers from a lost status and from a restore.
 
     make chaos
 
 The last line gives the crash points, the failed requests and the answers from unverified pods. Exits 1 unless the last
-two are 0, the replicas stayed within their limits, and a failover and a warm rollback were in time.
+two are 0, the replicas stayed within their limits, each recovery was whole, and a failover and a warm rollback were in
+time.
 """
 
 import collections
@@ -11,10 +13,10 @@ import os
 import signal
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
@@ -29,11 +31,16 @@ from sandbox.story.stage import Stage
 from sandbox.story.witness import Witness
 
 LAST_WORDS = "killed after "
+PARTS = ("rollouts", "recovery", "timing")
 SLOW = "token-delay=0.002"
 
 
 def mortal_operator() -> None:
-    """The operator as it is, but for a SIGKILL as soon as the API server has taken a write that changed something."""
+    """The operator as it is, but for a SIGKILL as soon as the API server has taken a write that changed something.
+
+    It is restarted as a kubelet would, under one name. Each life is a fork, which spares it the imports.
+    """
+    import toolserving.controller.main  # noqa: F401
     from toolserving.cli import main
     from toolserving.controller.client import Client
 
@@ -54,32 +61,24 @@ def mortal_operator() -> None:
 
     for verb in ("create", "update", "delete"):
         fatal(verb)
+    while life := os.fork():
+        os.waitpid(life, 0)
     main()
 
 
 @contextmanager
-def dying_again_and_again(cluster: Cluster) -> Iterator[list[str]]:
-    """Restarts it as a kubelet would, under one name. The list holds each write that it died after."""
-    deaths: list[str] = []
-    stop, kubeconfig = threading.Event(), cluster.kubeconfig_for(bundle.NAMESPACE, bundle.NAME)
+def dying_again_and_again(cluster: Cluster) -> Iterator[Callable[[], list[str]]]:
+    """The function gives each write that it has died after so far."""
+    operator = Operator(cluster, env={"POD_NAME": "chaos"}, module="benchmarks.chaos")
 
-    def restart() -> None:
-        while not stop.is_set():
-            life = Operator(cluster, env={"POD_NAME": "chaos"}, kubeconfig=kubeconfig, module="benchmarks.chaos")
-            while life.running and not stop.wait(0.02):
-                pass
-            life.kill()
-            lines = life.log.read_text().splitlines()
-            life.log.unlink()
-            deaths.extend(line.removeprefix(LAST_WORDS) for line in lines if line.startswith(LAST_WORDS))
+    def deaths() -> list[str]:
+        lines = operator.log.read_text().splitlines()
+        return [line.removeprefix(LAST_WORDS) for line in lines if line.startswith(LAST_WORDS)]
 
-    thread = threading.Thread(target=restart)
-    thread.start()
     try:
         yield deaths
     finally:
-        stop.set()
-        thread.join()
+        operator.kill()
 
 
 def failover_seconds(cluster: Cluster, stage: Stage) -> float:
@@ -113,23 +112,86 @@ def warm_rollback_seconds(cluster: Cluster, stage: Stage) -> float:
     return time.monotonic() - began
 
 
-def tell(what: str, serving: Serving, deaths: list[str], ending: str, pods: int) -> None:
-    before = len(deaths)
+def tell(what: str, serving: Serving, deaths: Callable[[], list[str]], act: Callable[[], object], ending: str) -> None:
+    before = len(deaths())
+    act()
     serving.wait_until(ending)
     serving.wait_for("its end", lambda status: not status.outgoing and not serving.children("Job"))
-    serving.wait_for_pods(pods)
+    serving.wait_for("pods to go", lambda status: len(serving.pods()) == 2 + bool(status.warm))
     # The last of the tidying up is done when a life lasts.
     while True:
-        seen = len(deaths)
+        seen = len(deaths())
         time.sleep(6)
-        if seen == len(deaths):
+        if seen == len(deaths()):
             break
-    counts = collections.Counter(deaths[before:])
+    counts = collections.Counter(deaths()[before:])
     click.echo(f"{what}: {counts.total()} crashes, after {', '.join(f'{n} {write}' for write, n in counts.items())}")
 
 
+def memory_of(serving: Serving) -> dict[str, object]:
+    """What a recovery must leave as it was."""
+    status = serving.status
+    return {
+        "the stable revision": (serving.stable.revision, serving.stable.gate),
+        "the previous revisions": [(earlier.revision, earlier.gate) for earlier in status.previous],
+        "the first passes": status.first_passes,
+        "the holds": [(held.revision, held.hold) for held in status.quarantine],
+        "the engines": [(pod["metadata"]["uid"], pod["status"]["containerStatuses"]) for pod in serving.pods()],
+        "the reports": [report["binaryData"] for report in serving.children("ConfigMap", "report")],
+    }
+
+
+def recovers(serving: Serving, deaths: Callable[[], list[str]], witness: Witness) -> bool:
+    before, since = memory_of(serving), witness.mark()
+    changed = set()
+    for what, disaster in ("A lost status", serving.lose_status), ("A restore", serving.restore_in_place):
+        tell(what, serving, deaths, disaster, "Ready")
+        changed |= {part for part, value in memory_of(serving).items() if value != before[part]}
+    gates = witness.gates_begun(since)
+    click.echo(f"The recoveries ran {gates} gates, and changed {' and '.join(sorted(changed)) or 'nothing'}.")
+    return not (changed or gates)
+
+
+def survives(cluster: Cluster, stage: Stage, parts: tuple[str, ...]) -> tuple[bool, str]:
+    """Whether all went well, and the line that sums it up."""
+    witness, serving, recovered = Witness(stage, "default"), Serving(stage, "default", "kimi"), True
+    rollout = {"drainTimeout": "3s", "keepPrevious": "1h"}
+    spec = {"replicas": 2, "engine": simulating("first", SLOW), "rollout": rollout}
+    with dying_again_and_again(cluster) as deaths:
+        tell("The first revision", serving, deaths, partial(Serving.simulated, stage, "default", "kimi", spec), "Ready")
+        since = witness.mark()
+        with calling(Load(serving.address, concurrency=4)) as traffic:
+            if "rollouts" in parts:
+                lax = partial(serving.change_engine, "unverified", SLOW, "no-enforcement=0.09")
+                tell("A rejection", serving, deaths, lax, "Rejected")
+                tell("A promotion", serving, deaths, partial(serving.change_engine, "second", SLOW), "Ready")
+            if "recovery" in parts:
+                recovered = recovers(serving, deaths, witness)
+            if "rollouts" in parts:
+                tell("A rollback", serving, deaths, partial(serving.ask, "rollback"), "RolledBack")
+    witness.stop()
+    fewest, most = witness.fewest_serving(since), witness.most_engines()
+    answers, failures = traffic.answers, len(traffic.failures)
+    unverified = sum("/unverified/" in (answer.fingerprint or "") for answer in answers)
+    click.echo(f"{len(answers)} requests. Never under {fewest} serving pods (floor 2) or over {most} (limit 3).")
+    broken = failures or unverified or witness.unverified_but_selected() or fewest < 2 or most > 3
+    summary = f"crash points: {len(deaths())}, failed requests: {failures}, unverified answers: {unverified}"
+    return recovered and not broken, summary
+
+
+def is_in_time(cluster: Cluster, stage: Stage) -> bool:
+    failover = failover_seconds(cluster, stage)
+    click.echo(f"A standby took over from a killed leader in {failover:.1f} s (target 20).")
+    rollback = warm_rollback_seconds(cluster, stage)
+    click.echo(f"A rollback to a warm revision took {rollback:.2f} s (target 2).")
+    return failover < 20 and rollback < 2
+
+
 @click.command(help=__doc__)
-def main() -> None:
+@click.option(
+    "--part", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS, help="Run only this. Repeatable."
+)
+def main(parts: tuple[str, ...]) -> None:
     with (
         tempfile.TemporaryDirectory() as directory,
         Registry() as registry,
@@ -139,35 +201,10 @@ def main() -> None:
         cluster.install_operator(replicas=0)
         cluster.set_proxy_lag(0.5)
         stage = Stage(cluster.kubeconfig, f"{registry.host}/simulator", patience=300)
-        witness = Witness(stage, "default")
-        with dying_again_and_again(cluster) as deaths:
-            spec = {"replicas": 2, "engine": simulating("first", SLOW), "rollout": {"drainTimeout": "3s"}}
-            serving = Serving.simulated(stage, "default", "kimi", spec)
-            tell("The first revision", serving, deaths, "Ready", pods=2)
-            since = witness.mark()
-            with calling(Load(serving.address, concurrency=4)) as traffic:
-                serving.change_engine("unverified", SLOW, "no-enforcement=0.09")
-                tell("A rejection", serving, deaths, "Rejected", pods=2)
-                serving.change_engine("second", SLOW)
-                tell("A promotion", serving, deaths, "Ready", pods=3)
-                serving.ask("rollback")
-                tell("A rollback", serving, deaths, "RolledBack", pods=2)
-        witness.stop()
-        fewest, most = witness.fewest_serving(since), witness.most_engines()
-        failover = failover_seconds(cluster, stage)
-        click.echo(f"A standby took over from a killed leader in {failover:.1f} s (target 20).")
-        rollback = warm_rollback_seconds(cluster, stage)
-        click.echo(f"A rollback to a warm revision took {rollback:.2f} s (target 2).")
-
-    unverified = sum("/unverified/" in (answer.fingerprint or "") for answer in traffic.answers)
-    click.echo(
-        f"{len(traffic.answers)} requests. Never under {fewest} serving pods (floor 2) or over {most} (limit 3)."
-    )
-    click.echo(
-        f"crash points: {len(deaths)}, failed requests: {len(traffic.failures)}, unverified answers: {unverified}"
-    )
-    broken = witness.unverified_but_selected() or fewest < 2 or most > 3 or failover >= 20 or rollback >= 2
-    sys.exit(bool(traffic.failures or unverified or broken))
+        survived, summary = survives(cluster, stage, parts) if set(parts) != {"timing"} else (True, "")
+        in_time = "timing" not in parts or is_in_time(cluster, stage)
+    click.echo(summary, nl=bool(summary))
+    sys.exit(not (survived and in_time))
 
 
 if __name__ == "__main__":
