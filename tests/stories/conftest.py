@@ -4,6 +4,7 @@ That cluster needs the operator, and the image `$STORIES_SIMULATOR:v0.31.0` on i
 or `registry` are skipped there.
 """
 
+import json
 import os
 import uuid
 from pathlib import Path
@@ -15,6 +16,7 @@ from sandbox.registry import Registry
 from sandbox.story.serving import Serving
 from sandbox.story.stage import Stage
 from sandbox.story.witness import Witness
+from toolserving.bench.suites import builtin
 
 KUBECONFIG = os.environ.get("STORIES_KUBECONFIG")
 
@@ -65,12 +67,31 @@ def witness(stage, namespace):
     assert witness.unverified_but_selected() == set(), "the Service selected a pod that had not passed its gate"
 
 
+@pytest.fixture(scope="session")
+def few_cases():
+    lines = map(json.dumps, builtin("default@1"))
+    return "\n".join([line for line in lines if len(line) < 5000][:30])
+
+
 @pytest.fixture
-def apply(stage, namespace, witness):
+def usual_gate():
+    return {}
+
+
+@pytest.fixture
+def brief_gates(usual_gate, few_cases, put):
+    """For stories that turn on a gate's verdict and not on its statistics: 30 cases take a fraction of the CPU."""
+    put("ConfigMap", "few-cases", data={"cases.jsonl": few_cases})
+    usual_gate.update(suites=[{"configMap": {"name": "few-cases"}}], minCalls=10)
+
+
+@pytest.fixture
+def apply(stage, namespace, witness, usual_gate):
     """Applies a ToolServing on the simulated engine. Keywords are merged into its spec."""
 
     def apply(name="kimi", metadata=None, **spec):
-        return Serving.simulated(stage, namespace, name, spec, metadata)
+        gate = usual_gate | spec.get("gate", {})
+        return Serving.simulated(stage, namespace, name, spec | ({"gate": gate} if gate else {}), metadata)
 
     return apply
 

@@ -1,7 +1,11 @@
 """Scarce GPUs and lost nodes, with the real scheduler."""
 
+import pytest
+
 from sandbox.objects import holds
 from sandbox.story.serving import answered_by, simulating
+
+pytestmark = pytest.mark.usefixtures("brief_gates")
 
 ONE_GPU = {"gpus": 1}
 

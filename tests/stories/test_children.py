@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from sandbox.story.serving import Serving, simulating
+
+pytestmark = pytest.mark.usefixtures("brief_gates")
 
 
 def test_children_that_are_edited_or_deleted_are_put_right(serve):

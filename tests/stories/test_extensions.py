@@ -3,40 +3,15 @@
 By default their CRDs are stand-ins with no schema. STORIES_CRDS names a folder with the real ones.
 """
 
-import os
-from pathlib import Path
+import pytest
 
-import yaml
-
+from sandbox.story.extensions import install
 from sandbox.story.serving import merged
 from toolserving.api import names
-from toolserving.controller import kinds
+
+pytestmark = pytest.mark.usefixtures("brief_gates")
 
 LWS = "leaderworkerset.sigs.k8s.io"
-
-
-def install(stage, kind):
-    group, version = kinds.api_version(kind).split("/")
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    crd = yaml.safe_dump(
-        {
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": "CustomResourceDefinition",
-            "metadata": {
-                "name": f"{kinds.plural(kind)}.{group}",
-                "annotations": {"api-approved.kubernetes.io": "unapproved"},
-            },
-            "spec": {
-                "group": group,
-                "scope": "Namespaced",
-                "names": {"kind": kind, "plural": kinds.plural(kind)},
-                "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
-            },
-        }
-    )
-    if folder := os.environ.get("STORIES_CRDS"):
-        crd = (Path(folder) / f"{group}_{kinds.plural(kind)}.yaml").read_text()
-    stage.kubectl("apply", "--server-side", "--filename=-", input=crd)
 
 
 def make_group(serving, lws):

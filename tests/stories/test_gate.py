@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from sandbox.story.serving import answered_by, simulating
 
 
@@ -69,6 +71,7 @@ def test_a_first_revision_that_fails_leaves_the_service_empty_and_says_why(apply
     assert not any(moment.selected() for moment in witness.moments())
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_an_edit_in_mid_gate_supersedes_the_candidate(apply):
     serving = apply(engine=simulating("slow", "hang"))
     serving.wait_for_running_gate()
@@ -81,6 +84,7 @@ def test_an_edit_in_mid_gate_supersedes_the_candidate(apply):
     serving.wait_for_pods(1)
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_deleting_the_resource_removes_all_that_it_made(serve):
     serving = serve(networkPolicy={"enabled": True})
     kinds = ("Deployment", "Pod", "Service", "ConfigMap", "PodDisruptionBudget", "NetworkPolicy")

@@ -1,23 +1,29 @@
 """The operator's own life: crashes, failover, an API server that goes away, upgrades and removal."""
 
+import base64
 import json
 import os
 import signal
+import ssl
 import threading
+import time
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import trustme
 
 from sandbox import bundle
 from sandbox.cluster import Cluster
 from sandbox.history import FIRST_RELEASE
 from sandbox.objects import holds
+from sandbox.story.extensions import install
 from sandbox.story.operator import Operator
 from sandbox.story.serving import answered_by
 from sandbox.story.stage import Stage
 
 ACCOUNT = f"system:serviceaccount:{bundle.NAMESPACE}:{bundle.NAME}"
+NEVER_SCHEDULED = {"gpus": 8}
 RESYNC = "toolserving_operator_last_resync"
 
 
@@ -54,6 +60,7 @@ def writes(sandbox):
     return [event["requestURI"] for event in ours if event["objectRef"]["resource"] != "leases"]
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_standby_takes_over_in_mid_gate_and_a_leader_that_was_only_frozen_stands_down(start, apply, faults, stage):
     leader = start()
     stage.wait_for("a leader", lambda: leader.leads)
@@ -76,6 +83,7 @@ def test_a_standby_takes_over_in_mid_gate_and_a_leader_that_was_only_frozen_stan
     stage.wait_for("the hand-over", lambda: leader.leads)
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_it_rides_out_a_restart_of_the_api_server_and_finds_what_went_while_its_watches_had_expired(
     start, serve, sandbox
 ):
@@ -95,6 +103,7 @@ def test_it_rides_out_a_restart_of_the_api_server_and_finds_what_went_while_its_
     assert operator.running
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_liveness_fails_while_its_token_is_revoked_and_it_goes_on_with_the_next(start, serve, sandbox, stage):
     def issue(secret):
         account = [bundle.NAME, f"--namespace={bundle.NAMESPACE}"]
@@ -117,6 +126,7 @@ def test_liveness_fails_while_its_token_is_revoked_and_it_goes_on_with_the_next(
     assert operator.get("/healthz")[0] == 200
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_settled_resource_costs_no_writes_and_its_story_is_told_in_metrics_logs_and_a_webhook(
     start, serve, sandbox, stage, namespace
 ):
@@ -151,6 +161,70 @@ def test_a_settled_resource_costs_no_writes_and_its_story_is_told_in_metrics_log
     lines = [json.loads(line) for line in operator.log.read_text().splitlines()]
     assert any(line["message"].startswith("Promoted") and line["resource"] == "kimi" for line in lines)
     assert "hook-secret" not in str(lines)
+
+
+def test_a_crd_that_is_installed_later_is_watched(start, apply, stage):
+    start("--resync=3600")
+    serving = apply(engine=NEVER_SCHEDULED, inferencePool={"endpointPicker": {"name": "picker"}})
+    serving.wait_until("MissingCRD")
+    install(stage, "InferencePool")
+    serving.wait_until("InsufficientResources")
+
+    # The first deletion may be found by the list that the watch begins with.
+    for _ in range(2):
+        serving.wait_for("a pool", lambda _: serving.children("InferencePool"))
+        serving.kubectl("delete", "inferencepools", "--all", "--wait=false")
+
+    serving.wait_for("a pool", lambda _: serving.children("InferencePool"))
+
+
+@pytest.fixture
+def two_replicas_always(sandbox, namespace):
+    """A mutating webhook, as a policy engine would install."""
+    patch = json.dumps([{"op": "replace", "path": "/spec/replicas", "value": 2}]).encode()
+
+    class Policy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            review["response"] = {"uid": review.pop("request")["uid"], "allowed": True, "patchType": "JSONPatch"}
+            review["response"]["patch"] = base64.b64encode(patch).decode()
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(review).encode())
+
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    with HTTPServer(("127.0.0.1", 0), Policy) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        bundled = base64.b64encode(authority.cert_pem.bytes()).decode()
+        webhook = {
+            "name": "replicas.policy.example",
+            "clientConfig": {"url": f"https://127.0.0.1:{server.server_port}", "caBundle": bundled},
+            "rules": [
+                {"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["*"], "resources": ["deployments"]}
+            ],
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+        }
+        kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration"}
+        policy = json.dumps(kind | {"metadata": {"name": namespace}, "webhooks": [webhook]})
+        sandbox.kubectl("create", "--filename=-", input=policy)
+        yield
+        sandbox.kubectl("delete", "--filename=-", input=policy)
+        server.shutdown()
+
+
+def test_a_policy_that_undoes_its_writes_is_named_and_not_fought(start, apply, two_replicas_always):
+    start()
+    began, serving = time.monotonic(), apply(engine=NEVER_SCHEDULED)
+
+    serving.wait_for("a warning", lambda status: "spec.replicas of Deployment" in "".join(status.warnings))
+
+    (deployment,) = serving.children("Deployment")
+    assert deployment["metadata"]["generation"] <= 3 + (time.monotonic() - began) / 8
 
 
 def engines(*servings):

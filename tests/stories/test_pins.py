@@ -31,6 +31,7 @@ def test_a_moved_tag_changes_nothing_until_a_refresh_and_is_then_gated(serve, re
     assert (serving.stable.image, serving.status.candidate.image) == (pinned, f"{image}:v0.31.0@{moved}")
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_where_the_operator_reaches_no_registry_the_pods_digest_is_pinned_before_the_gate(serve, sandbox):
     serving = serve(engine={"image": "offline.invalid/simulator"})
 
@@ -63,6 +64,7 @@ def test_vllm_upgrades_itself_past_a_release_that_regresses(serve, registry, ima
     assert serving.events.count("Started") == 3, "the pins are those that serve"
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_fleet_upgrades_two_at_a_time(apply, registry, image, witness):
     policy = {"range": ">=0.31", "interval": "1s"}
     fleet = [apply(name, engine={"image": image}, upgrade=policy) for name in ("a", "b", "c")]

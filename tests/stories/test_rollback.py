@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from sandbox.story.serving import answered_by, simulating
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_promotion_and_a_rollback_cut_no_stream_though_the_proxy_lags(serve, sandbox, witness, request):
     serving = serve(engine=simulating("first", "token-delay=0.004"), rollout={"drainTimeout": "3s"})
     first = serving.stable.revision
@@ -24,6 +27,7 @@ def test_a_promotion_and_a_rollback_cut_no_stream_though_the_proxy_lags(serve, s
     assert witness.most_engines() == 2
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_revision_that_keeps_crashing_in_probation_is_rolled_back(serve, faults):
     serving = serve(rollout={"keepPrevious": "0s"})
     first = serving.stable.revision
@@ -38,6 +42,7 @@ def test_a_revision_that_keeps_crashing_in_probation_is_rolled_back(serve, fault
     assert "out of memory" in serving.message
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_revision_that_regresses_while_it_serves_is_rolled_back_after_a_second_run(serve, faults):
     serving = serve()
     serving.edit(engine=faults.engine("fickle"))
@@ -73,6 +78,7 @@ def test_another_model_may_be_more_verbose_though_another_engine_may_not(serve):
     assert any(line.startswith("cost") for line in serving.stable.gate.warnings)
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_an_edited_chat_template_is_gated_and_the_serving_copy_does_not_change(serve, put):
     put("ConfigMap", "templates", data={"kimi.jinja": "one", "other": "x"})
     serving = serve(toolCalling={"chatTemplate": {"name": "templates", "key": "kimi.jinja"}})
@@ -85,6 +91,7 @@ def test_an_edited_chat_template_is_gated_and_the_serving_copy_does_not_change(s
     assert all(copy["immutable"] for copy in copies)
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_user_approves_aborts_retries_and_forces(apply):
     serving = apply(rollout={"approval": "manual"})
     serving.wait_until("AwaitingApproval")

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from toolserving.api import names
+
+pytestmark = pytest.mark.usefixtures("brief_gates")
 
 
 def test_every_pod_passes_the_restricted_level_and_none_has_a_token(apply, stage, namespace, witness, put):

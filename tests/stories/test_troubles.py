@@ -4,6 +4,8 @@ import pytest
 
 from sandbox.story.serving import simulating
 
+pytestmark = pytest.mark.usefixtures("brief_gates")
+
 
 @pytest.mark.parametrize(
     ("fault", "own_words"), [("crash-on-start", "told to crash on start"), ("oom", "ran out of memory")]
