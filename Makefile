@@ -4,7 +4,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help install demo test lint format generate cluster cluster-down test-vllm test-families test-kind test-node chaos regressions
+.PHONY: help install demo test lint format generate cluster cluster-down test-vllm test-families test-kind test-node chaos model-check regressions
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
@@ -53,6 +53,9 @@ test-kind: $(VENV) ## The stories on a kind cluster; needs Docker and kind
 
 test-node: $(VENV) ## A promotion and a rejection on a real kubelet, in an emulated machine
 	$(BIN)/python -m sandbox.guest
+
+model-check: $(VENV) ## A long search for a broken invariant, with new seeds
+	INVARIANT_EXAMPLES=$(or $(EXAMPLES),2000) $(BIN)/pytest --timeout=0 tests/unit/rollout/test_invariants.py
 
 chaos: $(VENV) ## Kill the operator after each of its writes, under traffic
 	$(BIN)/python -m benchmarks.chaos

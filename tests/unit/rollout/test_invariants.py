@@ -1,73 +1,33 @@
-"""Hypothesis takes the plan through edits, verdicts, pod failures, stale reads and crashes between writes.
+"""Hypothesis takes the real reconciler through edits, requests and faults, and holds it to every invariant.
 
-It is seeded and brief. For a longer search: INVARIANT_EXAMPLES=2000 pytest --timeout=0 THIS_FILE
+It is seeded and brief. For a longer search, with new seeds and shrunk examples: make model-check
 """
 
 import os
-from datetime import datetime, timedelta
+import random
+import sys
+from datetime import timedelta
 
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from sandbox.story.serving import merged
-from tests.unit.rollout.api import is_leaving
+from tests.unit.rollout.api import copy_of
+from tests.unit.rollout.invariants import Invariants, memory_of
 from tests.unit.rollout.process import WATCHED
-from tests.unit.rollout.world import GROUP, World, is_ready, revision, role
+from tests.unit.rollout.world import WORKLOADS, World, role
 from toolserving.api import names
 
-ROLLOUTS = [{"maxSurge": surge, "maxUnavailable": less} for surge, less in ((1, 0), (0, 1), (1, 1), (2, 0), (0, 2))]
+ROLLOUTS = [{"maxSurge": surge, "maxUnavailable": less} for surge, less in ((0, 1), (1, 0), (1, 1), (2, 0), (0, 2))]
 HUB_ERROR = "OSError: We couldn't connect to 'https://huggingface.co' to load the files"
+REFUSABLE = ["Deployment", "Service", "Job", "Pod", "ConfigMap", "PodDisruptionBudget", "InferencePool"]
 picks = st.integers(0, 11)
-labels = st.sampled_from(["third", "bad", "first", "second", "crashy", "slow"])
+labels = st.sampled_from(["third", "bad", "typo", "first", "second", "crashy", "slow"])
 
 
 def pick(items, number):
     return [items[number % len(items)]] if items else []
-
-
-def replicas_of(objects):
-    """Each replica's revision and pods, and each workload's size."""
-    replicas = {}
-    for pod in (body for body in objects.values() if body["kind"] == "Pod" and role(body) in ("engine", "worker")):
-        place = pod["metadata"]["labels"].get(f"{GROUP}/group-index", pod["metadata"]["name"])
-        replicas.setdefault((revision(pod), place), []).append(pod)
-    workloads = (body for body in objects.values() if body["kind"] != "Pod" and role(body) == "engine")
-    return replicas, {revision(workload): workload["spec"]["replicas"] for workload in workloads}
-
-
-def serving_in(objects):
-    """Ready replicas behind the Service, once the workloads have shrunk to their sizes."""
-    replicas, sizes = replicas_of(objects)
-    selector = objects.get(("Service", "m"), {"spec": {"selector": {names.REVISION: ""}}})["spec"]["selector"]
-
-    def ready(name, size):
-        return sum(
-            found == name
-            and all(is_ready(pod) and not is_leaving(pod) for pod in pods)
-            and (not place.isdecimal() or (int(place) < size and len(pods) == 2))
-            for (found, place), pods in replicas.items()
-        )
-
-    return sum(
-        min(size, ready(name, size)) for name, size in sizes.items() if selector.get(names.REVISION, name) == name
-    )
-
-
-def footprint_in(objects, now):
-    """Replicas that exist, once the workloads have grown to their sizes. A pod long overdue is on a lost node."""
-
-    def is_lost(body):
-        return is_leaving(body) and datetime.fromisoformat(body["metadata"]["deletionTimestamp"]) <= now
-
-    replicas, sizes = replicas_of({key: body for key, body in objects.items() if not is_lost(body) or is_ready(body)})
-    # A Deployment replaces a pod that is still leaving. A group keeps its place until it has gone.
-    live = [
-        name
-        for (name, place), pods in replicas.items()
-        if (int(place) < sizes.get(name, 0) if place.isdecimal() else not is_leaving(pods[0]))
-    ]
-    return len(replicas) + sum(max(0, size - live.count(name)) for name, size in sizes.items())
 
 
 class Rollouts(RuleBasedStateMachine):
@@ -76,21 +36,29 @@ class Rollouts(RuleBasedStateMachine):
         rollout=st.sampled_from(ROLLOUTS),
         spare=st.sampled_from([0, 1, 5]),
         nodes=st.sampled_from([1, 1, 1, 2]),
+        verified=st.booleans(),
+        skew=st.sampled_from([0, -2, 2]),
         promotions=st.sampled_from([2, 1, 0]),
         label=labels,
         steps=picks,
     )
-    def begin(self, replicas, rollout, spare, nodes, promotions, label, steps):
+    def begin(self, replicas, rollout, spare, nodes, verified, skew, promotions, label, steps):
         """Most that can go wrong needs a past and a candidate, which chance alone would seldom reach."""
         pool = {"endpointPicker": {"name": "picker"}}
         self.world = world = World((replicas + spare) * nodes, replicas=replicas, rollout=rollout, inferencePool=pool)
-        world.edit(engine={"nodes": nodes})
-        world.after_write = self.keeps_capacity
-        self.forced, self.labels, self.excuses = set(), {}, set()
-        self.rejected, self.seen = set(), 0
+        world.edit(engine={"nodes": nodes}, verification={"interval": "1h"} if verified else None)
+        world.node_skew = timedelta(hours=skew)
+        self.checks, self.has_lost_records = Invariants(world), False
+        self.admission_is_as_usual()
         for earlier in ["first", "second"][:promotions]:
             world.change_engine(earlier).run(minutes=2)
         self.change_engine(label, steps)
+
+    @invariant()
+    def holds(self):
+        self.checks.at_any_time()
+
+    # The user
 
     @rule(label=labels, steps=picks)
     def change_engine(self, label, steps):
@@ -105,27 +73,31 @@ class Rollouts(RuleBasedStateMachine):
     def change_rollout(self, rollout):
         self.world.edit(rollout=rollout)
 
-    @rule(calls=st.sampled_from([50, 100]))
-    def change_gate(self, calls):
-        self.world.edit(gate={"minCalls": calls})
-        self.rejected.clear()
+    @rule(gate=st.sampled_from([{"sampling": {"temperature": 0.5}}, {"minCalls": 50}, {"minCalls": 100}]))
+    def change_gate(self, gate):
+        self.world.edit(gate=gate)
+        self.checks.rejected.clear()
+
+    @rule(type_=st.sampled_from(["LoadBalancer", "ClusterIP"]), label=labels, steps=picks)
+    def change_service_and_engine(self, type_, label, steps):
+        self.world.edit(service={"type": type_})
+        self.change_engine(label, steps)
 
     @rule(verb=st.sampled_from(["retry", "abort", "rollback", "promote", "force-promote"]), steps=picks)
     def request(self, verb, steps):
         candidate = self.world.status.candidate
         target = candidate.revision if candidate and "promote" in verb else ""
         self.world.ask(verb, target, "for a reason")
-        self.forced |= {target} if verb == "force-promote" else set()
-        self.excuses.add(verb)
+        self.checks.forced |= {target} if verb == "force-promote" else set()
+        self.checks.rollback_asked |= verb == "rollback"
         self.all_goes_on(steps)
 
-    @rule(dies_after=st.none() | st.integers(0, 4))
-    def reconcile(self, dies_after):
-        self.world.reconcile(dies_after)
+    # Everyone's turns, in any order
 
-    @rule(kinds=st.sets(st.sampled_from(sorted(WATCHED))))
-    def watches_fall_silent(self, kinds):
-        self.world.deaf = kinds
+    @rule(dies_after=st.none() | st.integers(0, 4), loses_reply=st.booleans())
+    def reconcile(self, dies_after, loses_reply):
+        self.world.client.loses_replies = 2 * loses_reply
+        self.world.reconcile(dies_after)
 
     @rule()
     def controllers_run(self):
@@ -147,6 +119,12 @@ class Rollouts(RuleBasedStateMachine):
     def time_passes(self, seconds):
         self.world.now += timedelta(seconds=seconds)
 
+    # Faults
+
+    @rule(kinds=st.sampled_from([{"Pod"}, set(WATCHED), set(WATCHED) - {names.KIND}, set(WORKLOADS), set()]))
+    def watches_fall_silent(self, kinds):
+        self.world.deaf = kinds
+
     @rule(number=picks, luck=st.sampled_from(["evicted", "hub", "inconclusive"]))
     def bad_luck(self, number, luck):
         world = self.world
@@ -159,63 +137,164 @@ class Rollouts(RuleBasedStateMachine):
             else:
                 world.crash(pod, HUB_ERROR)
 
+    @rule()
+    def the_serving_engines_hang(self):
+        self.world.hung |= set(self.world.serving)
+
+    @rule(number=picks, gate_changes=st.booleans())
+    def a_serving_pod_falls_sick(self, number, gate_changes):
+        for pod in pick(self.world.selected(), number):
+            self.world.sick.add(pod["metadata"]["name"])
+            self.checks.sickened.add(self.world.label(pod))
+        if gate_changes:
+            self.change_gate({"sampling": {"temperature": 0.7}})
+
+    @rule(number=picks)
+    def someone_replaces_a_deployment(self, number):
+        for body in pick(self.world.all("Deployment"), number):
+            forged = copy_of(body)
+            forged["spec"]["template"]["spec"]["containers"][0]["command"].append("--tampered")
+            self.world.delete(body)
+            self.world.put(forged | {"status": {}})
+
     @rule(number=picks, kind=st.sampled_from(["Job", "Service", "Deployment", "PodDisruptionBudget", None]))
     def someone_deletes_a_child_or_scales_one_down(self, number, kind):
         for body in pick(self.world.all(kind) if kind else self.world.workloads(), number):
             self.world.delete(body) if kind else self.world.put(merged(body, {"spec": {"replicas": 0}}))
 
-    @invariant()
-    def holds(self):
-        world = self.world
-        self.labels |= {revision(pod): world.label(pod) for pod in world.all("Pod", "engine")}
-        assert {revision(pod) for pod in world.selected()} <= world.passed | self.forced, "unverified, yet selected"
-        for entry in world.entries[self.seen :]:
-            if entry.event == "Rejected":
-                assert self.labels[entry.revision] in ("bad", "crashy"), "bad luck was taken for a fault"
-                self.rejected.add(entry.revision)
-            elif entry.event == "Requested":
-                self.rejected.clear()
-            elif entry.event == "Started":
-                assert entry.revision not in self.rejected, "a rejected revision was tried again"
-            elif entry.event == "RolledBack" and "rollback" not in self.excuses:
-                assert self.labels[entry.revision] == "crashy" or "stuck" in entry.message
-        self.seen = len(world.entries)
+    @rule(kind=st.sampled_from(REFUSABLE), status=st.sampled_from([403, 500]), steps=picks)
+    def admission_refuses(self, kind, status, steps):
+        self.world.api.refuse(kind, status=status)
+        self.checks.admission_refuses = True
+        self.all_goes_on(steps)
 
-    def keeps_capacity(self, write, before):
-        after, now, spec = self.world.objects, self.world.now, self.world.resource["spec"]
-        floor, ceiling = (
-            spec["replicas"] - spec["rollout"]["maxUnavailable"],
-            spec["replicas"] + spec["rollout"]["maxSurge"],
+    @rule(replicas=st.integers(1, 3))
+    def admission_sets_a_least_size(self, replicas):
+        self.world.api.mutate(
+            "Deployment", lambda body: merged(body, {"spec": {"replicas": max(replicas, body["spec"]["replicas"])}})
         )
-        assert serving_in(after) >= min(floor, serving_in(before)), f"{write.verb} {write.key} broke the floor"
-        assert footprint_in(after, now) <= max(ceiling, footprint_in(before, now)), (
-            f"{write.verb} {write.key} broke the ceiling"
-        )
-        self.holds()
+
+    @rule()
+    def admission_is_as_usual(self):
+        """It has a quota of no load balancers, and refuses a workload with a misspelt field."""
+        api, self.checks.admission_refuses = self.world.api, False
+        api.admit_all()
+        api.refuse("Service", when=lambda body: body["spec"]["type"] == "LoadBalancer")
+        for kind in WORKLOADS:
+            api.refuse(kind, "unknown field", when=lambda body: "'typo'" in str(body["spec"]), status=400)
+
+    @rule(of_role=st.sampled_from(["revision", "report", "ledger"]), number=picks, needed=st.booleans())
+    def a_record_is_lost(self, of_role, number, needed):
+        for body in pick(self.world.all("ConfigMap", of_role), number // 3):
+            self.world.delete(body)
+            self.has_lost_records = True
+        if needed:
+            self.request("rollback", steps=4)
+
+    @rule(steps=picks)
+    def status_is_lost(self, steps):
+        self.forgives_what_is_not_stored()
+        self.world.lose_status()
+        self.all_goes_on(steps)
+
+    @rule(
+        how=st.sampled_from(["status", "orphan", "in place", "elsewhere"]),
+        order=st.integers(0, 999),
+        settled=st.booleans(),
+    )
+    def a_disaster_and_its_recovery(self, how, order, settled):
+        world = self.world
+        if settled:
+            self.faults_stop()
+            self.comes_to_rest(timedelta(minutes=1), times=2)
+        is_whole = settled and world.status.phase in ("Ready", "Rejected", "RolledBack") and not self.has_lost_records
+        is_whole = is_whole and not (world.status.outgoing or "verification" in world.resource["spec"])
+        remembered, serving, jobs, pods = memory_of(world), world.serving, len(world.jobs), self.serving_pods()
+        self.forgives_what_is_not_stored()
+        if how in ("status", "orphan"):
+            world.lose_status() if how == "status" else world.recreate()
+        else:
+            self.restores(random.Random(order), keep_pods=how == "in place")
+        if is_whole:
+            self.comes_to_rest(timedelta(minutes=1), times=4)
+            assert memory_of(world) == remembered, "9: the recovery forgot something"
+            assert world.serving == serving, "9: what served before does not serve after the recovery"
+            assert how == "elsewhere" or self.serving_pods() == pods, "9: the recovery restarted an engine"
+            assert not [job for job in world.jobs[jobs:] if role(job) == "gate"], "9: the recovery ran a gate"
+
+    def restores(self, order, keep_pods):
+        """The operator and the controllers look on, as the objects come back one by one."""
+        world, backup = self.world, self.world.backup()
+        rejected, self.checks.rejected = self.checks.rejected, set()  # It cannot know of those at first.
+        order.shuffle(backup)
+        world.wipe(keep_pods)
+        for body in backup:
+            world.restore([body])
+            if order.random() < 0.5:
+                world.reconcile()
+                world.run_controllers()
+        world.now += timedelta(minutes=1)
+        world.reconcile()
+        self.checks.rejected = rejected
+
+    def forgives_what_is_not_stored(self):
+        """A hold outlives the status once the operator has had the chance to store it, and unless that is lost too."""
+        if self.has_lost_records or self.checks.admission_refuses or self.world.deaf or self.world.reconcile():
+            self.checks.rejected.clear()
+
+    def serving_pods(self):
+        return {pod["metadata"]["uid"] for pod in self.world.selected()}
+
+    # The end
+
+    def faults_stop(self):
+        world = self.world
+        world.deaf, world.hung, world.sick, world.client.loses_replies = set(), set(), set(), 0
+        self.admission_is_as_usual()
+
+    def comes_to_rest(self, pause, times):
+        """Lets everything go on until nothing does, after each pause."""
+        world = self.world
+        for _ in range(times):
+            world.now += pause
+            for _ in range(60):
+                if not world.step() and not (world.wake_at and world.wake_at <= world.now):
+                    self.checks.at_rest()
+                    break
+                self.holds()
+            else:
+                assert "crashy" in map(world.label, world.all("Pod", "engine")), "8: the operator never stops writing"
 
     def teardown(self):
-        """Once the faults stop, a good spec is served, and then costs no writes."""
-        if not hasattr(self, "world"):
+        """While the faults last, every wait ends or is explained. Once they stop, a good spec is served for free."""
+        if not hasattr(self, "world") or sys.exception():
             return
         world = self.world
-        world.gpus, world.deaf = 100, set()
-        world.reconcile()
-        replicas = world.resource["spec"]["replicas"] or 1
-        world.edit(replicas=replicas, rollout={"approval": "automatic"}).change_engine("last").run(minutes=25)
-        self.holds()
-        assert (world.status.phase, world.serving) == ("Ready", ["last"] * replicas)
+        world.deaf = set()
+        self.comes_to_rest(timedelta(minutes=35), times=8)
+        self.checks.after_hours()
+
+        self.faults_stop()
+        world.gpus, replicas = 100, world.resource["spec"]["replicas"] or 1
+        world.edit(replicas=replicas, rollout={"approval": "automatic"}, verification=None, service=None)
+        world.change_engine("last")
+        self.comes_to_rest(timedelta(minutes=11), times=4)
+        assert (world.status.phase, world.serving) == ("Ready", ["last"] * replicas), f"10: it sticks: {world.message}"
         for wait in (timedelta(0), timedelta(hours=1), timedelta(days=30)):
             world.now += wait
-            assert not world.step(), "a settled resource was written to"
-        assert len(world.workloads()) == 1 and world.all("Job") == []
+            assert not world.step(), "8: a settled resource was written to"
+        assert not world.restart().step(), "4: a new process disagrees with the last"
+        assert len(world.workloads()) == 1 and world.all("Job") == [], "10: something is left behind"
 
 
 EXAMPLES = os.environ.get("INVARIANT_EXAMPLES")
+SEEDED = not EXAMPLES or "INVARIANT_SEEDED" in os.environ
 TestRollouts = Rollouts.TestCase
 TestRollouts.settings = settings(
-    max_examples=int(EXAMPLES or 150),
-    derandomize=not EXAMPLES,
-    phases=list(Phase) if EXAMPLES else [Phase.generate],  # Shrinking takes minutes.
+    max_examples=int(EXAMPLES or 50),
+    derandomize=SEEDED,
+    phases=[Phase.generate] if SEEDED else list(Phase),  # Shrinking takes minutes.
+    report_multiple_bugs=False,
     stateful_step_count=20,
     deadline=None,
     database=None,
