@@ -21,6 +21,8 @@ from sandbox.story.extensions import install
 from sandbox.story.operator import Operator
 from sandbox.story.serving import answered_by
 from sandbox.story.stage import Stage
+from toolserving.api import names
+from toolserving.controller import kinds
 
 ACCOUNT = f"system:serviceaccount:{bundle.NAMESPACE}:{bundle.NAME}"
 NEVER_SCHEDULED = {"gpus": 8}
@@ -163,7 +165,7 @@ def test_a_settled_resource_costs_no_writes_and_its_story_is_told_in_metrics_log
     assert "hook-secret" not in str(lines)
 
 
-def test_a_crd_that_is_installed_later_is_watched(start, apply, stage):
+def test_a_crd_that_is_installed_later_is_watched_and_so_are_large_config_maps(start, apply, stage):
     start("--resync=3600")
     serving = apply(engine=NEVER_SCHEDULED, inferencePool={"endpointPicker": {"name": "picker"}})
     serving.wait_until("MissingCRD")
@@ -171,11 +173,9 @@ def test_a_crd_that_is_installed_later_is_watched(start, apply, stage):
     serving.wait_until("InsufficientResources")
 
     # The first deletion may be found by the list that the watch begins with.
-    for _ in range(2):
-        serving.wait_for("a pool", lambda _: serving.children("InferencePool"))
-        serving.kubectl("delete", "inferencepools", "--all", "--wait=false")
-
-    serving.wait_for("a pool", lambda _: serving.children("InferencePool"))
+    for kind, role in [("InferencePool", "traffic"), ("ConfigMap", "config")] * 2:
+        serving.kubectl("delete", kinds.plural(kind), f"--selector={names.ROLE}={role}", "--wait=false")
+        serving.wait_for(f"a new {kind}", lambda _, kind=kind, role=role: serving.children(kind, role))
 
 
 @pytest.fixture

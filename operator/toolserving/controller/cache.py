@@ -1,7 +1,6 @@
 """The cluster as last seen, by resource. Watches, lists and our own writes all feed it, and the newest wins."""
 
 import asyncio
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -24,21 +23,13 @@ class _Stored(NamedTuple):
     version: int
     body: bytes
     """As JSON, which takes a fifth of the memory."""
-    is_report: bool
-    files: dict[str, str]
-    """The `binaryData` of a ConfigMap that pods mount. Most resources have the same, so it is held once."""
+    is_bulky: bool
 
     @classmethod
     def of(cls, body: Json) -> "_Stored":
-        role = label_of(body, names.ROLE)
         metadata = {field: value for field, value in body["metadata"].items() if field != "managedFields"}
-        kept = ({"apiVersion": "v1", "kind": "ConfigMap"} if role == "report" else body) | {"metadata": metadata}
-        files = {name: sys.intern(text) for name, text in kept.pop("binaryData", {}).items()}
-        return cls(int(metadata["resourceVersion"]), msgspec.json.encode(kept), role == "report", files)
-
-    def decoded(self) -> Json:
-        body: Json = msgspec.json.decode(self.body)
-        return body | {"binaryData": dict(self.files)} if self.files else body
+        kept = ({"apiVersion": "v1", "kind": "ConfigMap"} if kinds.is_bulky(body) else body) | {"metadata": metadata}
+        return cls(int(metadata["resourceVersion"]), msgspec.json.encode(kept), kinds.is_bulky(body))
 
 
 class Cache:
@@ -51,6 +42,9 @@ class Cache:
         self.installed: set[str] = set()
         """The optional kinds that the cluster has."""
 
+    def has(self, source: kinds.Source) -> bool:
+        return not source.optional or source.kind in self.installed
+
     def resource_keys(self) -> list[Key]:
         return [key for key, objects in list(self._objects.items()) if (names.KIND, key[1]) in objects]
 
@@ -62,11 +56,11 @@ class Cache:
 
     def children(self, key: Key) -> list[Json]:
         objects = self._objects.get(key, {})
-        return [stored.decoded() for (kind, _), stored in objects.items() if kind != names.KIND]
+        return [msgspec.json.decode(stored.body) for (kind, _), stored in objects.items() if kind != names.KIND]
 
     def child(self, key: Key, slot: tuple[str, str]) -> Json | None:
         stored = self._objects.get(key, {}).get(slot)
-        return stored.decoded() if stored else None
+        return msgspec.json.decode(stored.body) if stored else None
 
     def versions(self, key: Key) -> dict[tuple[str, str], int]:
         return {slot: stored.version for slot, stored in self._objects.get(key, {}).items()}
@@ -101,7 +95,7 @@ class Cache:
 
     async def list_all(self, key: Key) -> None:
         """Reads one resource and lists its children."""
-        present = (source for source in kinds.CHILDREN if not source.optional or source.kind in self.installed)
+        present = filter(self.has, kinds.CHILDREN)
         await asyncio.gather(self._refresh_resource(key), *(self.refresh(key[0], each, key[1]) for each in present))
         self._doubts.pop(key, None)
 
@@ -133,15 +127,12 @@ class Cache:
         keys = [(namespace, name)] if namespace and name else [k for k in self._objects if namespace in (None, k[0])]
         for key in keys:
             for slot, stored in list(self._objects.get(key, {}).items()):
-                if (slot[0], stored.is_report) == (source.kind, source.metadata_only) and (key, slot) not in seen:
+                if (slot[0], stored.is_bulky) == (source.kind, source.metadata_only) and (key, slot) not in seen:
                     self._remove(key, slot, version or stored.version)
         return version
 
     async def _confirm_child(self, key: Key, slot: tuple[str, str], stored: _Stored) -> None:
-        # Most are unchanged, and some are large.
-        found = await self._client.get(slot[0], key[0], slot[1], metadata_only=True)
-        if found and not stored.is_report and int(found["metadata"]["resourceVersion"]) != stored.version:
-            found = await self._client.get(slot[0], key[0], slot[1])
+        found = await self._client.get(slot[0], key[0], slot[1], metadata_only=stored.is_bulky)
         if found and label_of(found, names.NAME) == key[1]:
             self.put(found | {"kind": slot[0]})
         elif slot in self._objects.get(key, {}):

@@ -94,12 +94,14 @@ class Client:
         query = {"labelSelector": source.selector, "resourceVersion": str(version)}
         query |= {"watch": "true", "timeoutSeconds": str(WATCH_SECONDS)}
         path, unfinished = kinds.path(source.kind, namespace), b""
-        async with self._open("GET", path, query, timeout=WATCH_SECONDS + TIMEOUT) as response:
+        accept = METADATA if source.metadata_only else JSON
+        async with self._open("GET", path, query, accept, timeout=WATCH_SECONDS + TIMEOUT) as response:
             async for chunk in response.content.iter_any():
                 *lines, unfinished = (unfinished + chunk).split(b"\n")
                 for event in map(msgspec.json.decode, lines):
                     if event["type"] == "ERROR":
                         raise ApiError(event["object"]["code"], event["object"]["message"])
+                    event["object"]["kind"] = source.kind
                     yield event
 
     async def has_kind(self, kind: str) -> bool:

@@ -41,7 +41,7 @@ def needed(resource: Json, children: Sequence[Json], decided: Plan, writes: Sequ
 
 
 def _looks_restored(resource: Json, children: Sequence[Json]) -> bool:
-    """Someone else has made children, or has taken the status or a report away. Reports are not watched."""
+    """Someone else has made children, or has taken the status or a report away."""
     status, uid = resource.get("status", {}), resource["metadata"]["uid"]
     reports = {name_of(body) for body in children if body["kind"] == "ConfigMap"}
     return (

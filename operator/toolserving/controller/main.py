@@ -107,8 +107,8 @@ class Operator:
             log.info("Watching %s.", ", ".join(options.namespaces) or "all namespaces")
             loops = [self._lease.run(), self._keep_resyncing(), self._lookout.run(), self._webhook.run()]
             loops.append(self._scraper.run(lambda: self._lease.held))
-            optional = (source for source in kinds.CHILDREN if source.optional)
-            loops += [follow(self._client, self._cache, scope, each) for each in optional for scope in self._scopes]
+            others = (source for source in kinds.CHILDREN if not source.is_for_kopf)
+            loops += [follow(self._client, self._cache, scope, each) for each in others for scope in self._scopes]
             tasks = [asyncio.create_task(loop) for loop in (*loops, *(self._work() for _ in range(WORKERS)))]
             stop = asyncio.Event()
             for task in tasks:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.controller import freshness
+from toolserving.controller import freshness, kinds
 from toolserving.controller.announcer import Announcer
 from toolserving.controller.cache import Cache, Key
 from toolserving.controller.client import ApiError, Client
@@ -246,8 +246,8 @@ class Reconciler:
         return stored
 
     async def _whole(self, body: Json) -> Json:
-        """The cache holds a report's metadata alone, and an update must not take its content away."""
-        if label_of(body, names.ROLE) != "report":
+        """Where the cache holds metadata alone, an update must not take the content away."""
+        if not kinds.is_bulky(body):
             return body
         return (await self.client.get(body["kind"], *_key_of(body)) or {}) | body
 

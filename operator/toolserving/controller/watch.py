@@ -1,4 +1,4 @@
-"""The watches that feed the cache. kopf, embedded, keeps alive those of the kinds that every cluster has.
+"""The watches that feed the cache. kopf, embedded, keeps most of them alive, and `follow` the rest.
 
 Only `on.event` handlers are used. kopf's other kinds of handler write annotations and demand a finalizer, which would
 make a resource undeletable while the operator is away.
@@ -47,7 +47,7 @@ async def watch(client: Client, cache: Cache, namespaces: Sequence[str], stop: a
         _feed(cache, cast(Json, event))
 
     for source in (kinds.RESOURCES, *kinds.CHILDREN):
-        if not (source.metadata_only or source.optional):
+        if source.is_for_kopf:
             group, _, version = kinds.api_version(source.kind).rpartition("/")
             resource = (group, version, kinds.plural(source.kind))
             kopf.on.event(*resource, id=source.kind, registry=registry)(on_event)
@@ -83,10 +83,10 @@ async def watch(client: Client, cache: Cache, namespaces: Sequence[str], stop: a
 
 
 async def follow(client: Client, cache: Cache, namespace: str | None, source: kinds.Source) -> None:
-    """Watches an optional kind whenever its CRD is installed. kopf cannot take on a kind, or drop one, as it runs."""
+    """Lists and watches, again and again. An optional kind is left alone while its CRD is not installed."""
     while True:
         try:
-            if source.kind in cache.installed:
+            if cache.has(source):
                 version = await cache.refresh(namespace, source)
                 async for event in client.watch(source, namespace, version):
                     _feed(cache, event)

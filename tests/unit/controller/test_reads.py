@@ -33,6 +33,15 @@ def switch(world):
     return False
 
 
+def test_a_first_rollout_lists_nothing():
+    world = World()
+    world.now += timedelta(minutes=1)
+    world.process.catch_up()  # A new leader trusts its cache after the next list of everything.
+    world.client.lists.clear()
+
+    assert world.run(lambda: world.serving).client.lists == []
+
+
 def test_moving_the_selector_to_a_revision_lists_nothing():
     world = about_to_pass()
 

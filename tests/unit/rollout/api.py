@@ -1,6 +1,7 @@
 """An API server in memory, and a client for it that has the methods of the operator's own."""
 
 import itertools
+import re
 from datetime import UTC, datetime, timedelta
 
 import msgspec
@@ -176,8 +177,8 @@ class Client:
 
 def selects(selector, body):
     labels = body["metadata"].get("labels", {})
-    for term in filter(None, selector.split(",")):
-        label, operator, value = term.partition("!=" if "!=" in term else "=")
-        if not ((labels.get(label) == value) == (operator == "=") if operator else label in labels):
+    for label, operator, values in re.findall(r"([\w./]+)(?:(=| in | notin )(\(.*?\)|[^,]+))?", selector):
+        is_among = labels.get(label) in values.strip("()").split(",")
+        if not (is_among != (operator == " notin ") if operator else label in labels):
             return False
     return True

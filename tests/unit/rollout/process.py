@@ -3,7 +3,6 @@
 import asyncio
 from datetime import timedelta
 
-from tests.unit.rollout.api import selects
 from toolserving.api import names
 from toolserving.controller import kinds
 from toolserving.controller.announcer import Announcer
@@ -16,7 +15,7 @@ from toolserving.controller.scraper import Scraper
 from toolserving.controller.webhook import Webhook
 
 RESYNC = timedelta(minutes=1)
-WATCHED = {source.kind: source for source in (kinds.RESOURCES, *kinds.CHILDREN) if not source.metadata_only}
+WATCHED = {source.kind for source in (kinds.RESOURCES, *kinds.CHILDREN)}
 METRICS = Metrics(list, lambda: True, int)
 wait = asyncio.new_event_loop().run_until_complete
 
@@ -47,10 +46,10 @@ class Process:
         objects = self._api.objects
         for key in self.cache.versions(self.key):
             gone = key not in objects or not _is_listed(objects[key])
-            if gone and key[0] not in deaf and _is_watched(last := self.cache.child(self.key, key)):
-                self.cache.remove(last)
+            if gone and key[0] not in deaf:
+                self.cache.remove(self.cache.child(self.key, key))
         for key, body in objects.items():
-            if key[0] not in deaf and self._delivered.get(key) is not body and _is_watched(body):
+            if key[0] not in deaf and self._delivered.get(key) is not body and _is_listed(body):
                 self._delivered[key] = body
                 self.cache.put(body)
         if self._api.now >= self._resynced + RESYNC and self.resync_at:
@@ -90,7 +89,3 @@ class Process:
 
 def _is_listed(body):
     return body["kind"] == names.KIND or names.NAME in body["metadata"].get("labels", {})
-
-
-def _is_watched(body):
-    return body["kind"] in WATCHED and selects(WATCHED[body["kind"]].selector, body)
