@@ -94,13 +94,18 @@ FAULTS = {
 }
 
 
-def search(fault: Fault, examples: int) -> tuple[int, str] | None:
+def take_out(fault: Fault, file: Path) -> None:
+    if file.read_text().count(fault.fix) != 1:
+        raise click.ClickException(f"{fault.file} has changed. Bring this up to date in FAULTS: {fault.fix}")
+    file.write_text(file.read_text().replace(fault.fix, fault.without))
+
+
+def search(fault: Fault | None, examples: int) -> tuple[int, str] | None:
     """In which example the check first fails, and what it says."""
     with tempfile.TemporaryDirectory() as directory:
-        file = shutil.copytree(ROOT / "operator/toolserving", Path(directory) / "toolserving") / fault.file
-        if file.read_text().count(fault.fix) != 1:
-            raise click.ClickException(f"{fault.file} has changed. Bring this up to date in FAULTS: {fault.fix}")
-        file.write_text(file.read_text().replace(fault.fix, fault.without))
+        package = shutil.copytree(ROOT / "operator/toolserving", Path(directory) / "toolserving")
+        if fault:
+            take_out(fault, package / fault.file)
         command = [sys.executable, "-m", "pytest", "--timeout=0", "--tb=short", "--hypothesis-show-statistics", CHECK]
         env = os.environ | {"PYTHONPATH": directory, "INVARIANT_EXAMPLES": str(examples), "INVARIANT_SEEDED": "1"}
         done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
@@ -116,6 +121,8 @@ def search(fault: Fault, examples: int) -> tuple[int, str] | None:
 @click.argument("chosen", metavar="[FAULT]...", type=click.Choice(list(FAULTS)), nargs=-1)
 @click.option("--examples", default=500, show_default=True, help="How many to try on each fault, at most.")
 def main(chosen: tuple[str, ...], examples: int) -> None:
+    if found := search(None, examples):
+        raise click.ClickException(f"The check fails with every fix in place, in example {found[0]}: {found[1]}")
     click.echo("| Without its fix | Found in example | Invariant, and how it broke |\n| --- | --- | --- |")
     missed = False
     for name in chosen or FAULTS:

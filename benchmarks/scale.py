@@ -77,9 +77,10 @@ async def for_all(keys: Iterable[Key], at_once: int, work: Callable[[Key], Await
     return time.monotonic() - began
 
 
-def resource(key: Key) -> Json:
+def resource(key: Key, replicas: int = 1) -> Json:
     metadata = {"namespace": key[0], "name": key[1]}
-    return {"apiVersion": names.API_VERSION, "kind": names.KIND, "metadata": metadata, "spec": SPEC}
+    spec = SPEC | {"replicas": replicas}
+    return {"apiVersion": names.API_VERSION, "kind": names.KIND, "metadata": metadata, "spec": spec}
 
 
 class NothingExists(dict[object, None]):
@@ -166,7 +167,7 @@ async def make_pod(api: Api, owner: Json) -> Json:
     return await api.create({"kind": "Pod", "metadata": given, "spec": template["spec"] | {"nodeName": "node"}})
 
 
-async def with_operator(cluster: Cluster, count: int, per_namespace: int) -> Json:
+async def with_operator(cluster: Cluster, count: int, per_namespace: int, replicas: int) -> Json:
     now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
     found: dict[tuple[str, Key], asyncio.Future[Json]] = defaultdict(asyncio.Future)
     latencies = []
@@ -201,7 +202,7 @@ async def with_operator(cluster: Cluster, count: int, per_namespace: int) -> Jso
             await asyncio.sleep(0.2)
         process = psutil.Process(operator.pid)
 
-        seconds = await for_all(keys, WRITERS, lambda key: api.create(resource(key)))
+        seconds = await for_all(keys, WRITERS, lambda key: api.create(resource(key, replicas)))
         seconds += await for_all(keys, 1, lambda key: found["Deployment", key])
         click.echo(f"All had a candidate after {seconds:.1f} s.", err=True)
         await for_all(keys, WRITERS, start_engine)
@@ -234,12 +235,13 @@ def peak_mib(pid: int) -> float:
 @click.command(help=__doc__)
 @click.argument("counts", metavar="[RESOURCES]...", type=click.IntRange(2), nargs=-1)
 @click.option("--per-namespace", default=20, show_default=True)
-def main(counts: tuple[int, ...], per_namespace: int) -> None:
+@click.option("--replicas", default=1, show_default=True, help="With more, each switch waits for a list of pods.")
+def main(counts: tuple[int, ...], per_namespace: int, replicas: int) -> None:
     missed = False
     for count in counts or (100, 1000):
         bare = bare_writes(count, per_namespace)
         with tempfile.TemporaryDirectory() as directory, Cluster(directory, controllers=False) as cluster:
-            it = asyncio.run(with_operator(cluster, count, per_namespace))
+            it = asyncio.run(with_operator(cluster, count, per_namespace, replicas))
         targets = {
             f"a candidate each in {it['seconds'] / bare:.2f} times the bare writes (2.5)": it["seconds"] <= 2.5 * bare,
             f"{it['mib']:.0f} MiB at the peak (200)": it["mib"] < 200,

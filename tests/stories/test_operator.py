@@ -273,6 +273,12 @@ def test_it_takes_over_from_the_first_release_in_mid_gate_and_in_mid_shift(
     gating.wait_until("Ready")
     assert gating.status.runs == 1 and engines(gating).items() <= before.items()
 
+    # Its resource now outlives its status.
+    serving_pods = engines(shifting)
+    shifting.lose_status()
+    shifting.wait_until("Ready")
+    assert engines(shifting).items() <= serving_pods.items() and "Recovered" in shifting.events
+
     # What it rejected stays rejected, and what it measured is the baseline: only that shows a wordy engine up.
     shifting.change_engine("lossy", "lose-calls")
     shifting.wait_until("Rejected")
