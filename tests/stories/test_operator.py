@@ -224,7 +224,8 @@ def test_a_policy_that_undoes_its_writes_is_named_and_not_fought(start, apply, t
     serving.wait_for("a warning", lambda status: "spec.replicas of Deployment" in "".join(status.warnings))
 
     (deployment,) = serving.children("Deployment")
-    assert deployment["metadata"]["generation"] <= 3 + (time.monotonic() - began) / 8
+    # It is made, put right once as a whole, and undone twice. After that, each try waits 8 s or more.
+    assert deployment["metadata"]["generation"] <= 4 + (time.monotonic() - began) / 8
 
 
 def engines(*servings):

@@ -86,7 +86,7 @@ def test_an_edited_chat_template_is_gated_and_the_serving_copy_does_not_change(s
     put("ConfigMap", "templates", data={"kimi.jinja": "two", "other": "x"})
     serving.wait_for("a second gate", lambda _: serving.events.count("Promoted") == 2)
 
-    copies = serving.children("ConfigMap", "config")
+    copies = [copy for copy in serving.children("ConfigMap", "config") if "data" in copy]
     assert sorted(copy["data"]["kimi.jinja"] for copy in copies) == ["one", "two"]
     assert all(copy["immutable"] for copy in copies)
 

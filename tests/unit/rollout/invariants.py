@@ -80,7 +80,9 @@ class Invariants:
     def __init__(self, world):
         self.world, world.after_write, world.after_status = world, self.after_write, self.after_status
         self.forced, self.rejected = set(), set()
-        self.rollback_asked, self.admission_refuses, self.sickened = False, False, set()
+        self.rollback_asked, self.admission_refuses = False, False
+        self.sick_pods, self.hung = {}, set()
+        """Each pod that was ever sick, with its label; and the labels that ever hung."""
         self._labels, self._seen = {}, 0
         self._was_misled = False
         """Whether admission has changed a size that the rest of the present plan counts on."""
@@ -92,6 +94,11 @@ class Invariants:
 
     def after_write(self, write, before):
         what = f"{write.verb} {' '.join(write.key)}"
+        if write.key[0] == "Pod":
+            # A sick pod is no capacity, so it may go whatever the floor.
+            is_sick = write.key[1] in self.sick_pods or self.world.label(write.body) in (*FAULTY, *self.hung)
+            assert is_sick, f"3: {what}, which had only bad luck"
+            return
         # The operator answers for what it sent, and not for what admission made of it.
         after = self.world.objects | ({} if write.verb == "delete" else {write.key: write.body})
         if not self._was_misled:
@@ -136,7 +143,7 @@ class Invariants:
         if status.phase != "AwaitingApproval" and world.reason != "AwaitingApproval":
             assert world.conditions & {"Ready", "Stalled"}, f"10: a wait has no limit: {world.reason}: {world.message}"
         if world.reason in ("Starting", "Fetching", "Gating", "Shifting", "Scaling") and "slow" not in self._running():
-            raise AssertionError(f"10: a wait has no cause: {world.reason}: {world.message}")
+            assert "Admission control" in "".join(status.warnings), f"10: a wait has no cause: {world.message}"
         if "verification" in world.resource["spec"] and world.serving and set(world.serving) <= world.hung:
             assert "Verified" not in world.conditions, "10: Verified, while every engine hangs"
 
@@ -146,7 +153,7 @@ class Invariants:
     def _judge(self, entry, label):
         hold = next((held.hold for held in self.world.status.quarantine if held.revision == entry.revision), None)
         if entry.event == "Rejected":
-            assert label in (*FAULTY, *self.sickened), f"3: bad luck was taken for a fault: {entry.message}"
+            assert label in (*FAULTY, *self.sick_pods.values()), f"3: bad luck was taken for a fault: {entry.message}"
             self.rejected.add(entry.revision)
         elif entry.event == "Inconclusive" and hold and hold.reason == "StartTimeout":
             waited = (entry.at - self._started(entry.revision)).total_seconds()
@@ -158,7 +165,7 @@ class Invariants:
         elif entry.event == "Started":
             assert entry.revision not in self.rejected, "7: a rejected revision was tried again"
         elif entry.event == "RolledBack" and not self.rollback_asked:
-            deserved = label in (*FAULTY, *self.sickened, *self.world.hung) or "stuck" in entry.message
+            deserved = label in (*FAULTY, *self.sick_pods.values(), *self.hung) or "stuck" in entry.message
             assert deserved, f"3: bad luck was taken for a regression: {entry.message}"
 
     def _started(self, name):

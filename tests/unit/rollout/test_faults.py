@@ -311,6 +311,9 @@ class TestEveryWaitHasACauseAndALimit:
         assert world.run(minutes=2).reason == reason and words in world.message
         assert world.run(minutes=3).conditions == {"Stalled"}
 
+    def test_a_first_candidate_that_has_no_replicas_and_no_surge_to_run_in(self):
+        assert World(replicas=0, rollout=SCARCE).run().reason == "NoRoom"
+
     def test_replicas_that_do_not_fit(self):
         world = World(gpus=1).run().edit(replicas=2).run(minutes=59)
         assert "Reconciling" in world.conditions

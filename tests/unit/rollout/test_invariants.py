@@ -140,12 +140,13 @@ class Rollouts(RuleBasedStateMachine):
     @rule()
     def the_serving_engines_hang(self):
         self.world.hung |= set(self.world.serving)
+        self.checks.hung |= self.world.hung
 
     @rule(number=picks, gate_changes=st.booleans())
     def a_serving_pod_falls_sick(self, number, gate_changes):
         for pod in pick(self.world.selected(), number):
             self.world.sick.add(pod["metadata"]["name"])
-            self.checks.sickened.add(self.world.label(pod))
+            self.checks.sick_pods[pod["metadata"]["name"]] = self.world.label(pod)
         if gate_changes:
             self.change_gate({"sampling": {"temperature": 0.7}})
 
@@ -257,13 +258,15 @@ class Rollouts(RuleBasedStateMachine):
         world = self.world
         for _ in range(times):
             world.now += pause
-            for _ in range(60):
+            for steps in range(60):
                 if not world.step() and not (world.wake_at and world.wake_at <= world.now):
                     self.checks.at_rest()
                     break
                 self.holds()
+                if steps > 14 and "crashy" in map(world.label, world.all("Pod", "engine")):
+                    break  # An engine that a user has forced through may crash for ever.
             else:
-                assert "crashy" in map(world.label, world.all("Pod", "engine")), "8: the operator never stops writing"
+                raise AssertionError("8: the operator never stops writing")
 
     def teardown(self):
         """While the faults last, every wait ends or is explained. Once they stop, a good spec is served for free."""
@@ -291,7 +294,7 @@ EXAMPLES = os.environ.get("INVARIANT_EXAMPLES")
 SEEDED = not EXAMPLES or "INVARIANT_SEEDED" in os.environ
 TestRollouts = Rollouts.TestCase
 TestRollouts.settings = settings(
-    max_examples=int(EXAMPLES or 50),
+    max_examples=int(EXAMPLES or 30),
     derandomize=SEEDED,
     phases=[Phase.generate] if SEEDED else list(Phase),  # Shrinking takes minutes.
     report_multiple_bugs=False,

@@ -125,7 +125,7 @@ def _trouble(state: Rollout, facts: Facts, candidate: Candidate) -> Trouble | No
         return Trouble(Reason.NoRoom, stray_warning(strays[0]))
     if room.stable_comes_first(state, facts, candidate):
         return Trouble(Reason.StableComesFirst, "The serving revision lacks GPUs itself. Add GPUs, or lower replicas.")
-    if not facts.spec.rollout.max_surge and state.stable and not _may_borrow(facts, candidate):
+    if not facts.ceiling or (not facts.spec.rollout.max_surge and state.stable and not _may_borrow(facts, candidate)):
         return Trouble(Reason.NoRoom, "No replica may be stopped, and maxSurge is 0. Set rollout.maxSurge to 1.")
     return None
 
