@@ -40,8 +40,8 @@ FAULTS = {
     "selector": Fault(
         "The selector shares a write with a refused Service type",
         "rollout/drift.py",
-        "_most_urgent(facts, wanted, live) or _mended(",
-        "_mended(",
+        "else _rerouted(wanted, live)",
+        "else None",
     ),
     "counts": Fault(
         "Status counts the planned selector's pods",
