@@ -1,5 +1,6 @@
 """What a cluster can do to a rollout: refusals, sick pods, lost objects and wrong clocks."""
 
+import copy
 from datetime import timedelta
 
 import pytest
@@ -411,6 +412,20 @@ class TestTheStatusSaysWhy:
 
         assert cause.endswith("A fail.") and advice.startswith("See: kubectl toolserving report m")
         assert split_advice(cause) == (cause, "")
+
+    def test_a_gate_that_exits_with_a_failure_is_never_said_to_be_blocked(self):
+        world, reasons = World().change_engine("bad"), set()
+        finish = world.finish
+
+        def fail(pod):
+            finish(pod)
+            ended = copy.deepcopy(world.objects["Pod", name(pod)])
+            ended["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"] = 1
+            world.put(merged(ended, {"status": {"phase": "Failed"}}))
+
+        world.finish, world.after_status = fail, lambda _: reasons.add(world.reason)
+
+        assert world.run().reason == "GateFailed" and "GateBlocked" not in reasons
 
     def test_the_schedulers_words_end_before_ours_begin(self):
         world = World(gpus=0)

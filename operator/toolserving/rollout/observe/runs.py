@@ -86,6 +86,9 @@ def has_rested(running: Running, facts: Facts) -> bool:
 
 
 def obstacle(run: Run, facts: Facts) -> str | None:
+    """What keeps the gate from running. One that has ended tells its verdict by its exit code, which is no crash."""
+    if _ended_pod(run, facts):
+        return None
     job = facts.fleet.owned.get(("Job", run.job))
     trouble = job_trouble(facts, job) if job else None
     return trouble.message if trouble else facts.observed.refusals.get(("Job", run.job))
