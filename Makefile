@@ -17,7 +17,7 @@ $(VENV): pyproject.toml requirements.lock
 
 install: $(VENV) ## Install the project and its tools into .venv
 
-demo: $(VENV) ## Gate real vLLM on a real control plane, and reject a regression
+demo: $(VENV) ## Gate real vLLM on a real control plane, reject one regression and roll back another
 	@$(BIN)/python -m sandbox.demo
 
 test: $(VENV) ## Unit tests, and tests on a real control plane

@@ -1,4 +1,4 @@
-"""`make demo`: Granite on real vLLM passes its gate on a real control plane, and a harmful change is rejected.
+"""`make demo`: Granite serves an agent on real vLLM. The gate stops one harmful change, and real traffic another.
 
 Nothing is staged. The demo exits 1 if anything turns out otherwise than it says.
 """
@@ -9,7 +9,6 @@ import signal
 import sys
 import textwrap
 import time
-import urllib.request
 from contextlib import suppress
 
 import click
@@ -19,7 +18,7 @@ from sandbox.cluster import Cluster, SandboxError
 from sandbox.objects import Json
 from sandbox.registry import Registry
 from sandbox.simulator.traffic import Load, calling
-from sandbox.story import small_model
+from sandbox.story import agent, blind_spot, small_model
 from sandbox.story.serving import Serving
 from sandbox.story.stage import Stage
 from sandbox.tools import HOME, KUBERNETES_VERSION, tool
@@ -27,13 +26,6 @@ from sandbox.vllm import environment
 from toolserving.api.status import Status
 
 HEARTBEAT = 15
-QUESTION = "What is the weather in Lima, in Celsius?"
-CITY_AND_UNIT = {
-    "type": "object",
-    "properties": {"city": {"type": "string"}, "unit": {"enum": ["celsius", "fahrenheit"]}},
-    "required": ["city", "unit"],
-}
-TOOL = {"name": "get_weather", "description": "The weather in a city now.", "parameters": CITY_AND_UNIT}
 
 
 class Narrator:
@@ -85,11 +77,11 @@ def expect(claim: object, otherwise: str) -> None:
 
 def first_revision(narrator: Narrator, stage: Stage, image: str) -> Serving:
     narrator.step("2. Apply a ToolServing. Its pod gets no traffic until a benchmark Job has passed it.")
-    *config_maps, resource = small_model.objects(image, "default")
+    *config_maps, resource = blind_spot.objects(image, "default")
     stage.apply(*config_maps)
     narrator.say(
-        "A CPU is slow and this model is tiny, so the gate takes only a sample of the built-in suite "
-        f"({' and '.join(small_model.SAMPLE)}), with lowered floors."
+        f"A CPU is slow and this model is tiny, so the suite is {len(blind_spot.CASES)} questions about the weather, "
+        "with lowered floors."
     )
     text = yaml.safe_dump(resource, sort_keys=False, default_flow_style=None, width=100)
     narrator.show("kubectl apply -f -", text + stage.kubectl("apply", "--filename=-", input=text))
@@ -102,38 +94,30 @@ def first_revision(narrator: Narrator, stage: Stage, image: str) -> Serving:
     return serving
 
 
-def one_question(narrator: Narrator, serving: Serving) -> None:
-    narrator.step("3. Act as an agent, through the Service.")
-    narrator.say(f"User: {QUESTION}")
-    messages: list[Json] = [{"role": "user", "content": QUESTION}]
-    reply = _complete(serving, messages)
-    expect(reply.get("tool_calls"), f"The model made no call: {reply}.")
-    call = reply["tool_calls"][0]
-    name, arguments = call["function"]["name"], call["function"]["arguments"]
-    narrator.say(f"Granite: {name}({arguments})")
-    expect((name, json.loads(arguments)) == (TOOL["name"], {"city": "Lima", "unit": "celsius"}), "The call is wrong.")
-
-    result = {"role": "tool", "tool_call_id": call["id"], "content": '{"temperature": 19, "sky": "overcast"}'}
-    narrator.say(f"Tool: {result['content']}")
-    answer = _complete(serving, [*messages, reply, result])["content"] or ""
-    narrator.say(f"Granite: {answer}")
-    expect("19" in answer, "The answer does not use the tool's result.")
+def an_agent(narrator: Narrator, serving: Serving) -> None:
+    narrator.step("3. An agent written with pydantic-ai works through the Service, on each of the three APIs.")
+    narrator.say(f"User: {agent.TASKS[0]}")
+    tasks = agent.work(serving.address, environment.MODEL, times=2)
+    expect(all(task.ticket for task in tasks), f"The agent failed: {tasks}.")
+    narrator.say(f"Granite: {agent.TOOL}({tasks[0].ticket})")
+    narrator.say(f"Granite: {tasks[0].answer}")
+    calls = sum(task.calls for task in tasks)
+    narrator.say(f"The agent did {len(tasks)} tasks, with {calls} calls. The pod has judged every reply.")
+    serving.wait_for("the counts", lambda _: serving.stable.live and serving.stable.live.calls >= calls)
+    narrator.show(f"kubectl toolserving top {serving.name}", serving.run("top").stdout)
 
 
-def _complete(serving: Serving, messages: list[Json]) -> Json:
-    body = {"messages": messages, "tools": [{"type": "function", "function": TOOL}], "temperature": 0}
-    url, headers = f"{serving.address}/v1/chat/completions", {"Content-Type": "application/json"}
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(urllib.request.Request(url, json.dumps(body).encode(), headers), timeout=300) as response:
-        return dict(json.load(response)["choices"][0]["message"])
+def _patch(narrator: Narrator, serving: Serving, spec: Json) -> None:
+    patch = json.dumps({"spec": spec})
+    patched = serving.kubectl("patch", "toolserving", serving.name, "--type=merge", f"--patch={patch}")
+    narrator.show(f"kubectl patch toolserving {serving.name} --type=merge --patch='{patch}'", patched)
 
 
-def regression(narrator: Narrator, serving: Serving) -> None:
+def rejection(narrator: Narrator, serving: Serving) -> None:
     narrator.step("4. Lose enforcement, as an upgrade of vLLM once did silently. A client keeps calling meanwhile.")
-    good, patch = serving.stable.revision, json.dumps({"spec": {"toolCalling": {"strictLevel": "auto"}}})
+    good = serving.stable.revision
     with calling(Load(serving.address, concurrency=1, pause=3)) as traffic:
-        patched = serving.kubectl("patch", "toolserving", serving.name, "--type=merge", f"--patch={patch}")
-        narrator.show(f"kubectl patch toolserving {serving.name} --type=merge --patch='{patch}'", patched)
+        _patch(narrator, serving, {"toolCalling": {"strictLevel": "auto"}})
         status = narrator.follow(serving)
     expect(status.phase == "Rejected" and status.candidate, "The change was not rejected.")
     report = serving.run("report").stdout
@@ -144,14 +128,34 @@ def regression(narrator: Narrator, serving: Serving) -> None:
         "JSON, and the hermes parser passes that on. This is one small model's habit under one parser. It shows that "
         "the gate sees such a drop, and says nothing of how far a large model would drop."
     )
-
-    narrator.step("5. What the client saw.")
     others = sum(answer.fingerprint not in (good, None) for answer in traffic.answers)
     narrator.say(
-        f"{len(traffic.answers)} calls, {len(traffic.failures)} failed, "
+        f"The client made {len(traffic.answers)} calls: {len(traffic.failures)} failed, "
         f"{others} answered by the rejected revision. Revision {serving.stable.revision} is still serving."
     )
     expect(not traffic.failures and traffic.fingerprints == {good}, "The client noticed the change.")
+
+
+def rollback(narrator: Narrator, serving: Serving) -> None:
+    narrator.step("5. Cap the length of replies. The suite's calls fit under the cap, and the agent's do not.")
+    good = serving.stable.revision
+    _patch(narrator, serving, {"toolCalling": {"strictLevel": None}, "engine": blind_spot.change()})
+    expect(narrator.follow(serving).phase == "Ready", "The change did not pass its gate.")
+
+    narrator.step("6. The agent goes back to work. From here on, nobody gives a command.")
+    with agent.working(serving.address, environment.MODEL) as tasks:
+        serving.wait_until("RolledBack")
+        narrator.say(f"RolledBack: {serving.message}")
+    held = serving.status.candidate
+    expect(held and held.hold and held.hold.reason == "LiveRegression", "It was rolled back for another cause.")
+    narrator.show(f"kubectl toolserving top {serving.name}", serving.run("top").stdout)
+    serving.wait_for_pods(1)
+    after = agent.work(serving.address, environment.MODEL)
+    expect(serving.stable.revision == good and all(task.ticket for task in after), "The agent still fails.")
+    narrator.say(
+        f"The agent lost {sum(not task.ticket for task in tasks)} tasks, and did all {len(after)} since the rollback. "
+        "With rollout.shadow, it would have lost none."
+    )
 
 
 def _head(text: str, lines: int) -> str:
@@ -176,8 +180,9 @@ def main() -> None:
             narrator.say("The node offers two make-believe GPUs. Its pods are local processes, and run on the CPU.")
             stage = Stage(cluster.kubeconfig, "", patience=900)
             serving = first_revision(narrator, stage, f"{registry.host}/vllm/vllm-openai")
-            one_question(narrator, serving)
-            regression(narrator, serving)
+            an_agent(narrator, serving)
+            rejection(narrator, serving)
+            rollback(narrator, serving)
     except (SandboxError, environment.BuildError, TimeoutError) as error:
         raise click.ClickException(str(error)) from None
     narrator.say("Everything has been stopped. For a cluster to try things on: make cluster")
