@@ -19,7 +19,7 @@ def test_a_revision_that_passes_its_gate_and_breaks_an_agents_tool_is_rolled_bac
     assert (serving.stable.revision, answered_by(traffic)) == (first, {"first", "second"})
     assert serving.events[-3:] == ["Passed", "Promoted", "RolledBack"]
     assert f"schema_violation in {TOOL}" in serving.message
-    stable, held = json.loads(serving.run("top", "--json").stdout)["revisions"]
+    stable, held = json.loads(serving.run("top", "--output=json").stdout)["revisions"]
     assert (stable["role"], stable["schemaAccuracy"], held["tools"][0]["tool"]) == ("stable", 1, TOOL)
     assert 0 < held["faults"]["schema_violation"] <= len(traffic.failures)
 

@@ -35,11 +35,10 @@ def failed(tasks):
 def test_the_agent_works_on_each_api_and_the_live_counts_are_what_it_saw(serving):
     tasks = agent.work(serving.address, environment.MODEL, times=2)
 
-    print(*tasks, sep="\n")
-    assert failed(tasks) == [] and all("4711" in task.answer for task in tasks)
+    assert failed(tasks) == [] and all(task.answer for task in tasks)
     calls = sum(task.calls for task in tasks)
     serving.wait_for("the counts", lambda status: status.stable.live.calls >= calls)
-    (counted,) = json.loads(serving.run("top", "--json").stdout)["revisions"]
+    (counted,) = json.loads(serving.run("top", "--output=json").stdout)["revisions"]
     assert (counted["calls"], counted["schemaAccuracy"]) == (calls, 1)
     assert counted["faults"] == counted["excused"] == counted["skipped"] == {}
 

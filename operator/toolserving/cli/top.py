@@ -60,7 +60,7 @@ def _overview_row(serving: Serving) -> list[str]:
 def _revisions(cluster: Cluster, serving: Serving) -> Iterator[Json]:
     """Those that have served a real request."""
     selector = f"{names.NAME}={serving.name},{names.ROLE}=live"
-    listed = cluster.connection.get(cluster.path("/api/v1", "configmaps"), labelSelector=selector)["items"]
+    listed = cluster.connection.items(cluster.path("/api/v1", "configmaps"), labelSelector=selector)
     records = {label_of(body, names.REVISION): from_config_map(body) for body in listed}
     status = serving.status
     roles: list[tuple[str, Revision | None]] = [("stable", status.stable), ("candidate", status.candidate)]
