@@ -59,7 +59,9 @@ def test_the_commands_in_the_docs_back_up_and_restore(serve, stage, tmp_path):
         subprocess.run(["bash", "-ec", f"{kubectl}\n{commands}"], env=env, cwd=tmp_path, check=True)
 
     run(back_up)
-    serving.kubectl("delete", "toolserving", serving.name, "--cascade=foreground")
+    serving.kubectl("delete", "toolserving", serving.name)
+    kinds = ("ConfigMap", "Deployment", "Service", "Pod")
+    stage.wait_for("its children to go", lambda: not any(map(serving.children, kinds)))
     run(restore)
 
     serving.wait_until("Ready")
