@@ -13,6 +13,8 @@ from toolserving.rollout.live.readings import Reading, Scrape
 
 TIMEOUT = 5
 MOST_BYTES = 4 << 20
+#: A pod that restarts, or is busy for a moment, is not yet worth a warning.
+PATIENCE = timedelta(seconds=30)
 #: Scrapes that may start in a second, by whether they are urgent. This bounds the CPU that a large fleet takes.
 MOST_A_SECOND = {True: 40, False: 5}
 #: With `MOST_BYTES`, this bounds the memory.
@@ -85,7 +87,8 @@ class Scraper:
         try:
             engine.reading = before.followed_by(parse(await self._fetch(engine.scrape.url)), self._now())
         except Unreadable as error:
-            engine.reading = replace(before, error=str(error))
+            if not before.at or self._now() >= before.at + PATIENCE:
+                engine.reading = replace(before, error=str(error))
         engine.tried_at, engine.is_busy = self._now(), False
         if engine.reading != before:
             self._changed(key)

@@ -30,12 +30,10 @@ def plan(observed: Observed) -> Plan:
         return Plan(status=unreadable(cached, observed, error).as_json())
     try:
         state, facts = _settle(*observe(observed, resource, answers))
-        status, writes = project(state, facts)
+        (status, writes), wanted = project(state, facts), scrapes(state, facts)
     except Unanswered:
         return Plan(questions=list(answers.asked))
-    return Plan(
-        status.as_json(), writes, list(answers.asked), list(state.news), facts.clock.wake_at, scrapes(state, facts)
-    )
+    return Plan(status.as_json(), writes, list(answers.asked), list(state.news), facts.clock.wake_at, wanted)
 
 
 def _settle(state: Rollout, facts: Facts) -> tuple[Rollout, Facts]:

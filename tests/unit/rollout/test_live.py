@@ -81,7 +81,7 @@ def test_pods_that_cannot_be_read_are_named_and_nothing_is_concluded():
     world = promoted()
     world.judges.unreachable = True
 
-    world.traffic(10, lambda pod: BROKEN | BOTH)
+    world.traffic(40, lambda pod: BROKEN | BOTH)
 
     assert (world.serving, verified(world)) == (["second"], "Passed")
     assert f"cannot read the counters of pod {name(world.selected()[0])}" in world.status.warnings[0]

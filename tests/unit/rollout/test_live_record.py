@@ -43,6 +43,17 @@ def test_with_no_traffic_nothing_is_written_and_later_traffic_is_stored_every_te
     assert len(world.writes) == 2
 
 
+def test_an_hour_after_a_rollout_the_pods_are_read_less_often_though_nothing_else_happens(world):
+    def pauses():
+        return {scrape.every for scrape in world.plan(world.objects)[1].scrapes.values()}
+
+    world.change_engine("second").run(minutes=30)
+    assert pauses() == {5} and world.wake_at
+
+    world.now = world.wake_at
+    assert pauses() == {60}
+
+
 def test_a_damaged_record_is_made_again_from_the_pods(world):
     assert calls(world.traffic(5, lambda pod: {"good": 3})) == 6
     (record,) = world.all("ConfigMap", "live")

@@ -97,4 +97,6 @@ def _published(state: Rollout, facts: Facts, revision: Revision) -> Record | Non
 
 def _is_early(state: Rollout, facts: Facts) -> bool:
     stable = state.stable
-    return not stable or bool(state.candidate or state.outgoing) or facts.now < stable.revision.since + FIRST_HOUR
+    if not stable or state.candidate or state.outgoing:
+        return True
+    return not facts.clock.reached(stable.revision.since + FIRST_HOUR)
