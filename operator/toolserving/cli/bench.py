@@ -13,8 +13,9 @@ from toolserving.bench.checks.terms import Terms
 from toolserving.bench.report import plain
 from toolserving.bench.report.summary import as_json, summary
 from toolserving.bench.run.baselines import load_baseline
+from toolserving.bench.run.plan import Plan
 from toolserving.bench.run.results_file import ResultsFile
-from toolserving.bench.run.runner import Plan, Runner
+from toolserving.bench.run.runner import Runner
 from toolserving.cli import BadInput
 from toolserving.cli import _benchmark as shared
 

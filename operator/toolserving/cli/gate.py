@@ -19,7 +19,7 @@ from toolserving.bench.report.model import Report, Run, build_report
 from toolserving.bench.report.notes import with_notes
 from toolserving.bench.report.stored import pack, verdict_message
 from toolserving.bench.run.gate import Gate
-from toolserving.bench.run.runner import Plan
+from toolserving.bench.run.plan import Plan
 from toolserving.bench.text import one_line
 from toolserving.cli import BadInput
 from toolserving.cli import _benchmark as shared

@@ -17,7 +17,8 @@ from toolserving.bench.errors import Halted
 from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.report.model import Report, Run, build_report
 from toolserving.bench.run.baselines import load_baseline
-from toolserving.bench.run.runner import Plan, Runner
+from toolserving.bench.run.plan import Plan
+from toolserving.bench.run.runner import Runner
 from toolserving.bench.run.tasks import run_until_signalled
 from toolserving.bench.text import counted, one_line
 from toolserving.bench.wire.client import connect

@@ -1,20 +1,12 @@
-"""One run of a suite against one server."""
+"""One run of a suite against one server: the order of its parts, and the report."""
 
-import functools
-import itertools
 import random
-import re
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
-from toolserving.bench.cases.case import Case
 from toolserving.bench.cases.probes import argument_probes
 from toolserving.bench.cases.suite import Suite
-from toolserving.bench.cases.traits import traits_of
 from toolserving.bench.checks.apis import check_api, check_missing, terms_on
 from toolserving.bench.checks.baseline import pair
 from toolserving.bench.checks.early_stop import EarlyStop
@@ -23,56 +15,27 @@ from toolserving.bench.checks.performance import check_performance, needs_confir
 from toolserving.bench.checks.prompt import check_prompt
 from toolserving.bench.checks.terms import Check, Terms
 from toolserving.bench.checks.timings import Conditions, Timings
-from toolserving.bench.checks.traits import is_lost
 from toolserving.bench.checks.verdict import Assessment, assess, with_checks, with_too_long, without_verdict
 from toolserving.bench.errors import Halted
-from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Outcome, Prompting
 from toolserving.bench.report.model import (
     ALREADY_FAILED,
     CONTEXT,
-    EPISODE_ENDED,
     NO_SUCH_API,
     Report,
     Run,
     build_report,
 )
-from toolserving.bench.run.confirming import Resends, goes_wrong_again
-from toolserving.bench.run.episodes import next_request
+from toolserving.bench.run.plan import Plan
+from toolserving.bench.run.player import Failed, Player
 from toolserving.bench.run.probing import probe_prompt, send_probes, ways_to_send
-from toolserving.bench.run.repair import repair
-from toolserving.bench.run.result_lines import now, result_line
-from toolserving.bench.run.results_file import ResultsFile, needs_repair
-from toolserving.bench.run.tasks import for_each, run_until_signalled, unless_stalled
+from toolserving.bench.run.result_lines import now
+from toolserving.bench.run.results_file import ResultsFile
+from toolserving.bench.run.tasks import run_until_signalled, unless_stalled
 from toolserving.bench.run.timing import time_server
 from toolserving.bench.wire.client import Client, connect
-from toolserving.bench.wire.request import Request, Sampling
-from toolserving.bench.wire.server import Server
 from toolserving.bench.wire.spent import Spent
 from toolserving.judge.apis import APIS, Api
-from toolserving.judge.reply import Reply
-
-# vLLM's and OpenAI's words for a prompt that, with its token limit, does not fit.
-_TOO_LONG = re.compile(r"maximum context length|maximum model length|max_model_len|context window", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Plan:
-    server: Server
-    sampling: Sampling
-    concurrency: int = 5
-    probes: bool = False
-    early_stop: bool = False
-    repair: int = 0
-    stall_timeout: float | None = None
-    prompt_probes: bool = False
-    skip_traits: frozenset[str] = frozenset()
-    timing: Conditions | None = None
-    """With these, the server is timed once the suite is done."""
-
-
-class _Failed(Exception):
-    """Carries the name of the check that needs no more cases."""
 
 
 @dataclass
@@ -90,13 +53,10 @@ class Runner:
     """Those of the APIs that are done, and of performance."""
     _timings: list[Timings] = field(default_factory=list)
     _prompting: Prompting | None = None
-    _skipped: Counter[str] = field(default_factory=Counter)
-    _fitted_before: int = 0
-    """Cases that are too long for this server, and that the baseline answered."""
     _spent: Spent = field(default_factory=Spent)
-    _early_stop: EarlyStop | None = None
-    _turns: Iterator[int] = field(default_factory=itertools.count)
-    _resends: Resends = field(default_factory=Resends)
+
+    def __post_init__(self) -> None:
+        self._player = Player(self.suite, self.plan, self.terms, self.results, self.outcomes, self.on_outcome)
 
     def run(self, warnings: Iterable[str] = ()) -> Report:
         """A run that is halted gives an inconclusive report of what it had. Raises InputError."""
@@ -104,7 +64,7 @@ class Runner:
         stopped_by = halted = None
         try:
             run_until_signalled(self._connect_and_send())
-        except _Failed as failure:
+        except Failed as failure:
             stopped_by = str(failure)
         except Halted as error:
             halted = str(error).rstrip(".")
@@ -115,8 +75,8 @@ class Runner:
         assessment.warnings[:0] = [*warnings, *([f"Stopped early, {progress}."] if stopped_by else [])]
         if halted:
             assessment = without_verdict(assessment, f"{halted}, {progress}.")
-        elif too_long := self._skipped[CONTEXT]:
-            assessment = with_too_long(assessment, too_long, self._fitted_before)
+        elif too_long := self._player.skipped[CONTEXT]:
+            assessment = with_too_long(assessment, too_long, self._player.fitted_before)
         run = Run(
             model=self.plan.server.model,
             assessment=assessment,
@@ -124,11 +84,11 @@ class Runner:
             suite_digest=self.suite.digest,
             thresholds=self.terms.thresholds,
             results=len(outcomes),
-            is_whole=self._is_whole,
+            is_whole=self._player.is_whole,
             started_at=started_at,
             finished_at=now(),
             duration_ms=round((time.monotonic() - started) * 1000),
-            skipped=dict(+self._skipped),
+            skipped=dict(+self._player.skipped),
             spent=self._spent,
             prompting=self._prompting,
             apis=self.terms.apis,
@@ -149,10 +109,6 @@ class Runner:
 
     def _enforcement(self, ways: Iterable[str]) -> dict[str, Check]:
         return {way: check_enforcement(self._probes[way], self.terms.enforcement_required) for way in ways}
-
-    @property
-    def _is_whole(self) -> bool:
-        return len(self.outcomes) + self._skipped.total() == len(self.suite)
 
     async def _connect_and_send(self) -> None:
         async with connect(self.plan.server) as client:
@@ -179,15 +135,14 @@ class Runner:
         ways = await self._probe(client, api)
         if plan.prompt_probes:
             self._prompting = await probe_prompt(client, plan.sampling, plan.concurrency)
-        episodes = self.suite.episodes(api)
+        episodes, early_stop = self.suite.episodes(api), None
         if plan.early_stop:
-            self._stop_if("prompt" if check_prompt(self._prompting, [], terms).status == "fail" else None)
-            self._early_stop = EarlyStop(terms, sum(at not in self.suite.optional for line in episodes for at in line))
+            self._player.stop_if("prompt" if check_prompt(self._prompting, [], terms).status == "fail" else None)
+            early_stop = EarlyStop(terms, sum(at not in self.suite.optional for line in episodes for at in line))
             # An early stop needs a fair sample. The built-in suite's order is one; a user's file may be sorted by kind.
             if not self.suite.builtin:
                 random.Random(0).shuffle(episodes)
-        await for_each(episodes, functools.partial(self._play, client), plan.concurrency)
-        self._early_stop = None
+        await self._player.play(client, episodes, early_stop)
         outcomes = self._outcomes_on(api)
         # On chat completions, the other checks have judged everything but minor faults.
         if api != "chat" or any(fault.minor for outcome in outcomes for fault in outcome.faults):
@@ -197,13 +152,13 @@ class Runner:
         episodes = self.suite.episodes(api)
         unsent = sum(place not in self.outcomes for episode in episodes for place in episode)
         if self._has_failed():
-            self._skipped[ALREADY_FAILED] += unsent
+            self._player.skipped[ALREADY_FAILED] += unsent
         elif not await client.serves(api):
-            self._skipped[NO_SUCH_API] += unsent
+            self._player.skipped[NO_SUCH_API] += unsent
             self._checks[api] = check_missing(api, self.terms)
         else:
             ways = await self._probe(client, api)
-            await for_each(episodes, functools.partial(self._play, client), self.plan.concurrency)
+            await self._player.play(client, episodes)
             self._checks[api] = check_api(api, self._outcomes_on(api), self._enforcement(ways), self.terms)
 
     async def _probe(self, client: Client, api: Api) -> list[str]:
@@ -226,62 +181,3 @@ class Runner:
         self._checks["performance"] = check_performance(
             self._timings, theirs, pairs, limit, model_changed=model_changed
         )
-
-    async def _play(self, client: Client, episode: range) -> None:
-        """Sends an episode's steps, until one is skipped or goes wrong."""
-        sent: tuple[Case, Request, Reply] | None = None
-        for place in episode:
-            if place in self.outcomes:
-                self._take(place, next(self._turns), self.outcomes[place])
-            else:
-                case = self.suite[place]
-                request = next_request(*sent, case) if sent else self._first_request(place, case)
-                reply_or_cause = self._trait_to_skip(case, request) or await self._send(client, place, case, request)
-                if isinstance(reply_or_cause, str):
-                    self._skipped[reply_or_cause] += episode.stop - place
-                    return
-                sent = case, request, reply_or_cause
-            if not self.outcomes[place].correct:
-                self._skipped[EPISODE_ENDED] += episode.stop - place - 1
-                return
-
-    def _first_request(self, place: int, case: Case) -> Request:
-        if case.step and self.results:
-            return self.results.next_requests[place]
-        return self.plan.sampling.request(case, self.plan.server.model)
-
-    def _trait_to_skip(self, case: Case, request: Request) -> str | None:
-        traits = traits_of(request.body | request.extra_body, case.expect) if self.plan.skip_traits else ()
-        return next((trait for trait in traits if trait in self.plan.skip_traits), None)
-
-    async def _send(self, client: Client, place: int, case: Case, request: Request) -> Reply | str:
-        """The reply, or why the case is skipped."""
-        turn = next(self._turns)
-        reply = await client.send(request)
-        outcome = judge(case, request, reply, reasoning_apart=self.terms.reasoning_apart)
-        if case.builtin and _TOO_LONG.search(reply.error or ""):
-            self._fitted_before += is_lost(outcome, self.terms)
-            return CONTEXT
-        if self.plan.repair and needs_repair(outcome):
-            outcome = replace(outcome, repair=await repair(client, case, request, reply, self.plan.repair))
-        try:
-            self._take(place, turn, outcome)
-            if is_lost(outcome, self.terms) and self._resends.allow(outcome, len(self.suite)):
-                confirmed = await goes_wrong_again(client, case, request, self.terms)
-                self.outcomes[place] = outcome = replace(outcome, confirmed=confirmed)
-                if confirmed and self._early_stop:
-                    self._stop_if(self._early_stop.observe_loss(outcome, self.outcomes.values()))
-        finally:
-            if self.results:
-                self.results.write(result_line(case, request, reply, outcome))
-        return reply
-
-    def _take(self, place: int, turn: int, outcome: Outcome) -> None:
-        self.outcomes[place] = outcome
-        self.on_outcome(outcome)
-        if self._early_stop:
-            self._stop_if(self._early_stop.observe(turn, outcome))
-
-    def _stop_if(self, failed: str | None) -> None:
-        if failed and not self._is_whole:
-            raise _Failed(failed)
