@@ -141,6 +141,8 @@ def _warnings(found: Coverage) -> Iterator[str]:
         yield f"Repeats of an earlier case add no evidence, and are not counted: {found.duplicates}."
     if found.impossible_labels:
         yield f"No valid call can meet the label at {cut(', '.join(found.impossible_labels), 200)}."
+    for slip in found.mistyped_keys:
+        yield f"The key {printable(slip)}. As it stands, it is sent to the server and tests nothing."
 
 
 @command.command("configmap")

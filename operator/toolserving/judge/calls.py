@@ -11,6 +11,8 @@ from .faults import Fault
 from .reply import Call
 from .text import one_line
 
+MOST_VIOLATIONS = 16
+
 Path = Sequence[str | int]
 
 

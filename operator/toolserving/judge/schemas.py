@@ -13,9 +13,8 @@ import jsonschema
 import referencing
 import regex
 
-from .calls import Path, Undecided, Violation
+from .calls import MOST_VIOLATIONS, Path, Undecided, Violation
 
-MOST_VIOLATIONS = 16
 _MOST_NODES = 20_000
 _LONGEST_PATTERN = 2000
 _MOST_REPEATS = 20_000

@@ -38,6 +38,7 @@ def test_check_counts_cases_calls_and_tools_and_warns_of_what_would_spoil_a_gate
         "tools_covered": 4,
         "tools_not_covered": ["tag"],
         "impossible_labels": ["ours.jsonl:3"],
+        "mistyped_keys": [],
         "smallest_drop": {"valid_calls": None, "right_answers": None, "right_answers_noisy": None},
     }
 
@@ -95,3 +96,26 @@ def test_configmap_refuses_a_bad_name_or_file(toolserving, arguments):
     result = toolserving("suite", "configmap", *arguments)
 
     assert (result.exit_code, result.stdout) == (2, "")
+
+
+def test_check_warns_of_a_key_that_would_lose_a_label_or_an_episode(toolserving):
+    usual = {"stop": ["."], "seed": 1, "stream": True, "top_p": 1, "user": "u"}
+    save("ours.jsonl", [line("a", **usual), line("b", expected=WANTS_SEARCH), line("c", steps=[]), line("d", Then=[])])
+
+    assert json.loads(toolserving("suite", "check", "ours.jsonl", "--json").stdout)["mistyped_keys"] == [
+        "`expected` at ours.jsonl:2 may mean `expect`",
+        "`steps` at ours.jsonl:3 may mean `then`",
+        "`Then` at ours.jsonl:4 may mean `then`",
+    ]
+
+
+def test_check_finds_a_bad_leaf_deep_in_a_recursive_schema(toolserving):
+    node = {"$ref": "#/$defs/node"}
+    branches = [{"type": "object", "properties": {"not": node, name: {"type": "string"}}} for name in "abc"]
+    schema = {"properties": {"where": node}, "$defs": {"node": {"anyOf": branches}}}
+    where = json.loads('{"not":' * 11 + "1" + "}" * 11)
+    tools = [{"type": "function", "function": {"name": "find", "parameters": schema}}]
+    save("ours.jsonl", [line("a", tools=tools, expect={"calls": [{"name": "find", "arguments": {"where": where}}]})])
+
+    report = json.loads(toolserving("suite", "check", "ours.jsonl", "--json").stdout)
+    assert report["impossible_labels"] == ["ours.jsonl:1"]

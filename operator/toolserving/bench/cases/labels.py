@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from toolserving.bench.cases.schemas import violations
-from toolserving.judge.calls import Undecided, Violation
+from toolserving.bench.cases.schemas import known_violations
+from toolserving.judge.calls import Violation
 from toolserving.judge.faults import Fault
 from toolserving.judge.reply import UNREADABLE
 from toolserving.judge.text import cut, one_line, printable
@@ -38,9 +38,8 @@ class ExpectedCall(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
             if not _equal(arguments[key], wanted):
                 return _unlike(key, arguments[key], wanted)
         # A label that cannot be applied in time is no fault of the model's.
-        with contextlib.suppress(Undecided):
-            if self.schema is not None and (errors := violations(self.schema, arguments)):
-                return _refusal(errors[0], self.schema)
+        if self.schema is not None and (errors := known_violations(self.schema, arguments)):
+            return _refusal(errors[0], self.schema)
         return None
 
     def values(self) -> list[Any]:

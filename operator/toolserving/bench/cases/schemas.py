@@ -9,9 +9,9 @@ import jsonschema_rs
 import msgspec
 
 from toolserving.bench.text import one_line
-from toolserving.judge.calls import Undecided, Violation, pointer
+from toolserving.judge.calls import MOST_VIOLATIONS, Undecided, Violation, pointer
 
-__all__ = ["BadSchema", "pointer", "validator", "violations"]
+__all__ = ["BadSchema", "known_violations", "pointer", "validator", "violations"]
 
 _SLOW_PATTERN = "a pattern takes too long to apply"
 _OLDER_FORMS = {
@@ -55,10 +55,20 @@ def violations(schema: Any, value: Any) -> list[Violation]:
         return []
     if b'"$ref"' in text or b'Ref"' in text:
         return _explained_within_bounds(schema, value, has_patterns=b'"pattern' in text)
-    errors = [error for error in itertools.islice(compiled.iter_errors(value), 16) if not _is_given_up(error)]
+    errors = [
+        error for error in itertools.islice(compiled.iter_errors(value), MOST_VIOLATIONS) if not _is_given_up(error)
+    ]
     if not errors:
         raise Undecided(_SLOW_PATTERN)
     return [_violation(error) for error in errors]
+
+
+def known_violations(schema: Any, value: Any) -> list[Violation]:
+    """None are known if the schema cannot be applied in time."""
+    try:
+        return violations(schema, value)
+    except Undecided:
+        return []
 
 
 def _explained_within_bounds(schema: Any, value: Any, *, has_patterns: bool) -> list[Violation]:

@@ -1,15 +1,17 @@
 """Puts the table's findings to the real grammar."""
 
+import contextlib
 import copy
 import dataclasses
 import json
 from typing import Any
 
-from toolserving.bench.cases.schemas import BadSchema, validator
+from toolserving.bench.cases.schemas import BadSchema, validator, violations
 from toolserving.bench.lint.examples import Examples
 from toolserving.bench.lint.grammar import CannotCompile, Grammar
 from toolserving.bench.lint.table import too_deep
 from toolserving.bench.text import one_line
+from toolserving.judge.calls import MOST_VIOLATIONS, Undecided
 from toolserving.judge.grammar.findings import Finding, Proof
 from toolserving.judge.grammar.reading import Node, holder, reached
 
@@ -39,22 +41,28 @@ def prove(grammar: Grammar, schema: Any, gap: Finding) -> Proof | None:
     without = copy.deepcopy(schema)
     del Node(without, without).at(*gap.path[:-1]).value[gap.path[-1]]
     try:
-        strict, lax = validator(schema), validator(without)
+        validator(schema)
+        validator(without)
     except BadSchema:
         return None
     examples, (root, *route) = Examples(), _route(Node(schema, schema), gap)
     found = []
     for arguments in (examples.make(root, "wild", route) for _ in range(ATTEMPTS)):
         if isinstance(arguments, dict):
-            others = {(str(error.schema_path), error.message) for error in lax.iter_errors(arguments)}
-            for error in strict.iter_errors(arguments):
-                if (str(error.schema_path), error.message) not in others:
-                    found.append((len(others), len(json.dumps(arguments)), arguments, error.message))
-                    break
+            with contextlib.suppress(Undecided):
+                others = _broken_rules(without, arguments)
+                own = [message for rule, message in _broken_rules(schema, arguments).items() if rule not in others]
+                # A full list may have left out a rule that both schemas break.
+                if own and len(others) < MOST_VIOLATIONS:
+                    found.append((len(others), len(json.dumps(arguments)), arguments, own[0]))
     for *_, arguments, message in sorted(found, key=lambda candidate: candidate[:2]):
         if grammar.accepts(arguments):
             return Proof(arguments, grammar.written(arguments), one_line(message))
     return None
+
+
+def _broken_rules(schema: Any, arguments: dict[str, Any]) -> dict[object, str]:
+    return {(tuple(one.schema_path), tuple(one.path), one.key): one.message for one in violations(schema, arguments)}
 
 
 def _route(root: Node, gap: Finding) -> list[Node]:

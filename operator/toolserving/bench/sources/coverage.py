@@ -1,17 +1,20 @@
 """What a suite holds, and how small a regression it can show."""
 
 import bisect
+import difflib
+import functools
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import NormalDist
 
 from toolserving.bench.cases.case import Case
-from toolserving.bench.cases.schemas import validator
+from toolserving.bench.cases.schemas import known_violations
 from toolserving.bench.checks.statistics import binomial_tail, sign_test
 
 POWER = 0.8
 NOISY_ACCURACY = 0.9
+_OWN_KEYS = {"expect": "expect", "then": "then", "steps": "then", "send_back": "send_back", "api": "api"}
 _QUANTILES = [NormalDist().inv_cdf((place + 0.5) / 15) for place in range(15)]
 
 
@@ -33,6 +36,8 @@ class Coverage:
     """No label or `tool_choice` names them."""
     impossible_labels: list[str]
     """Where a label lists a value that its tool's schema refuses."""
+    mistyped_keys: list[str] = field(default_factory=list)
+    """Keys that look like ours and are not, so that they would be sent to the server."""
 
 
 def coverage(cases: Iterable[Case]) -> Coverage:
@@ -41,10 +46,14 @@ def coverage(cases: Iterable[Case]) -> Coverage:
     wanted: set[str | None] = set()
     counts: Counter[object] = Counter()
     impossible = []
+    mistyped: dict[str, str] = {}
     for case in cases:
         kind = "duplicate" if case.key in keys else "probe" if case.expect.probe else "case"
         keys.add(case.key)
         counts[kind] += 1
+        for key in case.native or case.body:
+            if meant := _own_key_like(key):
+                mistyped.setdefault(key, f"`{key}` at {case.origin} may mean `{meant}`")
         if kind == "case":
             calls = case.expect.calls or []
             counts[case.wants_call if case.tools else False] += 1
@@ -65,15 +74,21 @@ def coverage(cases: Iterable[Case]) -> Coverage:
         tools_covered=len(offered & wanted),
         tools_not_covered=sorted(offered - wanted),
         impossible_labels=impossible,
+        mistyped_keys=list(mistyped.values()),
     )
+
+
+@functools.lru_cache(maxsize=256)
+def _own_key_like(key: str) -> str | None:
+    return next((_OWN_KEYS[like] for like in difflib.get_close_matches(key.lower(), _OWN_KEYS, 1, 0.75)), None)
 
 
 def _is_impossible(case: Case) -> bool:
     # A label may list only some arguments, so a fault of the object as a whole may be mended by the rest.
     return any(
-        error.instance_path or error.kind.name == "additionalProperties"
+        violation.path or violation.keyword == "additionalProperties"
         for call in case.expect.calls or ()
-        for error in validator(case.tools[call.name]).iter_errors(call.arguments or {})
+        for violation in known_violations(case.tools[call.name], call.arguments or {})
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from toolserving.bench.cases.case import parse_case
 from toolserving.bench.cases.probes import argument_probes
-from toolserving.bench.cases.schemas import validator
+from toolserving.bench.cases.schemas import known_violations, validator
 from toolserving.bench.errors import InputError
 from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import Examples, Mode
@@ -85,7 +85,7 @@ def _probes(tool: Tool, least: dict[str, Any], full: dict[str, Any]) -> Iterator
     """One for each rule that a working grammar would stop the model from breaking."""
     schema, like, broken = tool.schema or {}, argument_probes()[0].body, set()
     for arguments in _spoiled(least, full):
-        errors = list(validator(schema).iter_errors(arguments))
+        errors = known_violations(schema, arguments)
         if errors and not any(unenforced(schema, error.schema_path) for error in errors):
             rule = "/".join(map(str, errors[0].schema_path))
             if rule not in broken:
