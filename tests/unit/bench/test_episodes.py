@@ -159,6 +159,7 @@ def test_a_choice_that_changes_reaches_the_other_apis_too():
         ({"then": [{"results": ["x"], "expect": {"calls": []}}, {}]}, "needs `user`"),
         ({"then": [{"results": ["x"], "expect": {"calls": [{"name": "fly"}]}}]}, "names fly, which is not among"),
         ({"send_back": {"reasoning": "twice"}}, "Invalid enum value 'twice'"),
+        ({"then": [{"results": ["x"], "tool_choice": "nonee"}]}, "Invalid enum value 'nonee'"),
     ],
 )
 def test_a_bad_episode_is_refused_by_line_and_step(changes, complaint):

@@ -14,6 +14,8 @@ from tests.unit.bench.shapes import line, saved
 from toolserving.bench.cases.apis import spread
 from toolserving.bench.cases.suite import open_suite
 from toolserving.bench.cases.traits import traits_of
+from toolserving.bench.checks.apis import check_api
+from toolserving.bench.checks.terms import Terms
 from toolserving.bench.run.records import read_report
 from toolserving.bench.wire import forms
 
@@ -28,10 +30,11 @@ class Faulty:
         path = scope.get("path", "")
         if path.startswith("/fault/"):
             self.fault, scope = path.removeprefix("/fault/"), scope | {"path": "/health"}
-        if (self.fault, path) == ("absent", "/v1/messages"):
+        if (self.fault, path) in [("absent", "/v1/messages"), ("misnames-without-chat", "/v1/chat/completions")]:
             scope = scope | {"path": "/nowhere"}
         swap = {
             ("misnames", "/v1/responses"): (b'"web_search"', b'"web_sEarch"'),
+            ("misnames-without-chat", path): (b'"web_search"', b'"web_sEarch"'),
             ("empty-names", "/v1/chat/completions"): (b'{"arguments":', b'{"name":"","arguments":'),
             ("ends-turn", "/v1/messages"): (b'_reason":"tool_use"', b'_reason":"end_turn"'),
         }.get((self.fault, path), (b"", b""))
@@ -153,3 +156,30 @@ def test_a_minor_fault_of_chat_completions_fails_only_when_it_is_new(gate):
     assert "chat" not in gate(store="healthy.gz").checks
     assert gate(fault="empty-names").checks["chat"].status == "warn"
     assert gate("--baseline", "healthy.gz", fault="empty-names").decided_by == "chat"
+
+
+@pytest.mark.parametrize("api", ["responses", "messages"])
+@pytest.mark.parametrize("native", [False, True])
+def test_a_repair_is_asked_for_on_the_api_of_its_case(run, api, native):
+    asked = line('Call web_search with the arguments {"q": "owls"}.')
+    write(forms.from_chat(api, asked) | {"api": api} if native else asked)
+
+    run("bench", "suite.jsonl", "--api", api, "--repair", 1, fault="misnames-without-chat")
+
+    [result] = saved()
+    assert result["repair"]["turns"] == 1
+    assert "request_failed" not in json.dumps(result["repair"])
+
+
+def test_an_episode_whose_later_step_an_api_cannot_say_is_left_out_there(gate):
+    label = {"calls": [{"name": "web_search"}]}
+    sound = [{"type": "input_audio", "input_audio": {"data": "", "format": "wav"}}]
+    asked = 'Call web_search with the arguments {"q": "owls"}.'
+    write(line(asked, expect=label, then=[{"results": [sound]}]), line(asked, stream=True, expect=label))
+
+    checks = gate().checks
+    assert (checks["responses"].total, checks["messages"].total) == (1, 1)
+
+
+def test_an_api_on_which_no_case_was_judged_does_not_pass():
+    assert check_api("messages", [], {}, Terms()).status == "skipped"

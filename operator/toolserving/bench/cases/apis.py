@@ -48,7 +48,7 @@ def spread(suite: Suite, whole: Sequence[Api], *, sample_others: bool) -> Iterat
         for api in APIS:
             own = [] if api == "chat" else suite.episodes(api)
             for line in itertools.chain(own, chat if api in whole else sample):
-                if _can_be_sent(suite[line[0]], api):
+                if all(_can_be_sent(suite[place], api) for place in line):
                     yield from (on_api(suite[place], api) for place in line)
 
     with tempfile.TemporaryFile() as spool:
@@ -61,7 +61,7 @@ def spread(suite: Suite, whole: Sequence[Api], *, sample_others: bool) -> Iterat
 
 def _can_be_sent(case: Case, api: Api) -> bool:
     try:
-        forms.from_chat(api, case.body)
+        forms.from_chat(api, case.step.as_request() if case.step else case.body)
     except forms.Unsendable:
         return case.native is not None
     return True

@@ -111,6 +111,10 @@ def _next_case(before: Case, step: Step, name: str, send_back: SendBack) -> Case
         raise ValueError("a result that is a list must be a list of content parts; give other lists as text")
     if step.tool_choice and before.native:
         raise ValueError("only a chat episode can change its `tool_choice`")
+    try:
+        forms.from_chat(before.api, step.as_request())
+    except forms.Unsendable as error:
+        raise ValueError(f"give `results` as chat completions take them: {error}") from None
     case = msgspec.structs.replace(
         before,
         body=before.body | ({"tool_choice": step.tool_choice} if step.tool_choice else {}),

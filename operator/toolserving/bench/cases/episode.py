@@ -14,8 +14,14 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     results: list[str | list[dict[str, Any]] | dict[str, Any]] = []
     """One for each call of the label before, in that label's order: text, content parts, or an object."""
     user: str | None = None
-    tool_choice: str | dict[str, Any] | None = None
+    tool_choice: Literal["auto", "none", "required"] | dict[str, Any] | None = None
     """It holds from this step on."""
+
+    def as_request(self) -> dict[str, Any]:
+        """The parts of this step that another API may have no way to say, as a chat request."""
+        lists = [result for result in self.results if isinstance(result, list)]
+        messages = [{"role": "tool", "tool_call_id": "", "content": parts} for parts in lists]
+        return {"messages": messages, "tool_choice": self.tool_choice}
 
 
 class SendBack(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -44,6 +44,8 @@ def check_api(api: Api, outcomes: Sequence[Outcome], enforcement: Mapping[str, C
         *_unenforced(enforcement, terms, required),
         *_minor_faults(cases, ours.baseline),
     ]
+    if not (cases or findings):
+        return Check("skipped", f"On /v1{APIS[api].path}, no case was judged.")
     right = sum(case.is_right for case in cases)
     message = f"On /v1{APIS[api].path}, {right} of {counted(len(cases), 'case')} went right."
     status: Status = next((status for status in _RANK if any(finding.status == status for finding in findings)), "pass")

@@ -14,8 +14,7 @@ from toolserving.judge.reply import Reply
 async def repair(client: Client, case: Case, request: Request, reply: Reply, most_turns: int) -> Repair:
     replies: list[Reply] = []
     while True:
-        messages = [*request.body["messages"], *_feedback(case, reply, len(replies))]
-        request = Request(request.body | {"messages": messages}, request.extra_body)
+        request = request.extended(_feedback(case, reply, len(replies)))
         replies.append(reply := await client.send(request))
         outcome = judge(case, request, reply)
         if outcome.valid or not outcome.called or len(replies) == most_turns:

@@ -52,6 +52,11 @@ class Request(msgspec.Struct, frozen=True):
         native = forms.continued(self.api, self.native or forms.from_chat(self.api, self.body), reply, messages)
         return Request(body, self.extra_body, self.api, native)
 
+    def extended(self, messages: Sequence[dict[str, Any]]) -> "Request":
+        """The same request on the same API, with these further messages, given in chat form."""
+        body = self.body | {"messages": [*self.body["messages"], *messages]}
+        return Request(body, self.extra_body, self.api, self.native and forms.extended(self.api, self.native, messages))
+
     @property
     def hash(self) -> str:
         """The same as K2VV's, so that either tool can resume the other's results."""

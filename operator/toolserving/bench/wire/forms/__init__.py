@@ -8,7 +8,7 @@ from toolserving.bench.wire.forms.chat import Body, Unsendable, as_message
 from toolserving.judge.apis import Api
 from toolserving.judge.reply import Reply
 
-__all__ = ["Unsendable", "as_message", "continued", "from_chat", "settings", "to_chat"]
+__all__ = ["Unsendable", "as_message", "continued", "extended", "from_chat", "settings", "to_chat"]
 
 # Chat's name for a setting, and each API's. One that an API lacks is left out.
 _COMMON = {
@@ -55,3 +55,8 @@ def to_chat(api: Api, body: Body) -> Body:
 def continued(api: Api, body: Body, reply: Reply, after: Sequence[dict[str, Any]]) -> Body:
     """`body` is in the API's own form, and the messages that come `after` the reply are in chat form."""
     return (responses.continued if api == "responses" else messages.continued)(body, reply, after)
+
+
+def extended(api: Api, body: Body, after: Sequence[dict[str, Any]]) -> Body:
+    """As `continued`, where the reply too is among the messages in chat form."""
+    return (responses.extended if api == "responses" else messages.extended)(body, after)

@@ -46,6 +46,10 @@ def continued(body: Body, reply: Reply, after: Sequence[Body]) -> Body:
     return body | {"messages": [*body["messages"], {"role": "assistant", "content": reply.items}, *_turns(after)]}
 
 
+def extended(body: Body, after: Sequence[Body]) -> Body:
+    return body | {"messages": [*body["messages"], *_turns(after)]}
+
+
 def _turns(messages: Sequence[Body]) -> list[Body]:
     """Results go in a turn of the user's, together with whatever the user says next."""
     turns: list[Body] = []

@@ -39,6 +39,10 @@ def continued(body: Body, reply: Reply, after: Sequence[Body]) -> Body:
     return body | {"input": [*_input(body), *items, *results]}
 
 
+def extended(body: Body, after: Sequence[Body]) -> Body:
+    return body | {"input": [*_input(body), *_items(after)]}
+
+
 def _input(body: Body) -> Any:
     return [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
 
