@@ -162,6 +162,17 @@ def test_with_no_baseline_only_what_any_model_can_do_has_a_floor(fields, limits,
     assert check(run(*[WRONG] * 13, **fields), thresholds=Thresholds(**limits)).status == status
 
 
+@pytest.mark.parametrize(("tokens", "verdict"), [(512, "pass"), (8192, "fail")])
+def test_a_first_gate_tells_of_replies_that_run_out_of_tokens_and_stops_a_loop(tokens, verdict):
+    overrun = judged(completion(reasoning="Hmm. " * 9, finish="length"), expect=WANTS_SEARCH)
+    overrun = replace(overrun, builtin=True, usage=replace(overrun.usage, completion=tokens))
+
+    assessment = assess(run(*[overrun] * 94, size=94, trait="after_result"), Terms())
+
+    assert assessment.verdict == verdict
+    assert assessment.warnings[0].startswith("94 of 600 cases ran out of tokens outside a call")
+
+
 def test_optional_cases_count_toward_no_floor():
     assessment = assess(run(*[REFUSED] * 100, size=100, trait="image", optional=True), Terms())
     assert (assessment.verdict, assessment.checks["integrity"].total) == ("pass", 500)

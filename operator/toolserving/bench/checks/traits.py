@@ -21,6 +21,8 @@ _PASSING_SHARE = 2 / 3
 _NOISE_SIGNIFICANCE = 0.01
 _FLOOR_SIGNIFICANCE = 0.05
 _MOST_NAMED = 4
+# Under a lower limit, a reply that runs out of tokens may only have lacked room to think.
+_AMPLE_TOKENS = 4096
 _BASIC = [name for name, trait in TRAITS.items() if trait.basic]
 
 
@@ -167,7 +169,7 @@ def _lost_thoughts(cases: Sequence[Outcome], terms: Terms) -> Iterator[Finding]:
 def _shortfalls(cases: Sequence[Outcome], terms: Terms) -> Iterator[Finding]:
     """Traits that are mostly wrong while the other cases do better. Only the basic ones can fail a run."""
     floor, everywhere = floor_of(terms.thresholds), terms.thresholds.min_trait_rate is not None
-    rows = [row for row in _rows(cases, terms.baseline) if not row.ours.overran]
+    rows = [row for row in _rows(cases, terms.baseline) if not _lacked_room(row.ours)]
 
     def chance(group: list[_Row], rows: list[_Row], share: float, significance: float) -> float | None:
         wrong = _wrong(group)
@@ -189,6 +191,10 @@ def _shortfalls(cases: Sequence[Outcome], terms: Terms) -> Iterator[Finding]:
     for trait, group in _clusters(others, lambda group, rows: chance(group, rows, BUILTIN_TRAIT_RATE, 1)):
         shared = ", and no better in the baseline" if _baseline_misses(group, BUILTIN_TRAIT_RATE) else ""
         yield Finding(trait, "warn", f"{_score(trait, group)}{shared}.", _wrong(group))
+
+
+def _lacked_room(outcome: Outcome) -> bool:
+    return outcome.overran and (outcome.usage.completion or 0) < _AMPLE_TOKENS
 
 
 def _baseline_misses(group: list[_Row], floor: float) -> bool:

@@ -23,6 +23,7 @@ Paired = dict[str, list[Pair]]
 
 _FLOOR_SIGNIFICANCE = 0.01
 _MOST_UNANSWERED = 0.01
+_MOST_OVERRUNS = 0.05
 
 
 class Assessment(msgspec.Struct, frozen=True):
@@ -69,6 +70,11 @@ def assess(
     warnings = []
     if terms.thresholds.min_trigger_f1 is not None and f1 is None:
         warnings.append("The floor on F1 was not applied, for want of a baseline with calls.")
+    if (overran := sum(case.overran for case in cases)) > _MOST_OVERRUNS * len(cases):
+        warnings.append(
+            f"{overran} of {counted(len(cases), 'case')} ran out of tokens outside a call, which the floors on intact "
+            "replies, wanted calls and right answers excuse. Raise the token limit, or see whether the model loops."
+        )
     if stopped_by:
         checks = _unfinished(checks)
     if failed := _deciding(checks, cases, terms):
