@@ -21,7 +21,10 @@ _TICK = 0.01
 _SPIN = 0.04
 
 _NOTES = " ".join(f"Shelf {number} holds {number * 7 % 23 + 2} boxes." for number in range(1, 61))
-_TOOL = {"name": "order_boxes", "description": "Order boxes.", "parameters": {"type": "object", "properties": {}}}
+# A model may call the tool all the same, and a call with no arguments has too few tokens to time.
+_FIELDS = {name: {"type": "string"} for name in ("shelf", "supplier", "reason")}
+_PARAMETERS = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS)}
+_TOOL = {"name": "order_boxes", "description": "Order boxes.", "parameters": _PARAMETERS}
 
 
 async def time_server(client: Client, sampling: Sampling, conditions: Conditions) -> Timings:
