@@ -1,5 +1,5 @@
-"""Kills the operator after each of its writes, under traffic: in a rejection, a promotion and a rollback, and while it
-recovers from a lost status and from a restore.
+"""Kills the operator after each of its writes, under traffic: in a rejection, a promotion and a rollback, in a
+shadow and a canary, and while it recovers from a lost status and from a restore.
 
     make chaos
 
@@ -31,7 +31,7 @@ from sandbox.story.stage import Stage
 from sandbox.story.witness import Witness
 
 LAST_WORDS = "killed after "
-PARTS = ("rollouts", "recovery", "timing")
+PARTS = ("rollouts", "recovery", "canary", "timing")
 SLOW = "token-delay=0.002"
 
 
@@ -128,6 +128,14 @@ def tell(what: str, serving: Serving, deaths: Callable[[], list[str]], act: Call
     click.echo(f"{what}: {counts.total()} crashes, after {', '.join(f'{n} {write}' for write, n in counts.items())}")
 
 
+def abort_a_canary(serving: Serving) -> None:
+    """At a step that has taken a replica from the stable revision."""
+    canary = {"steps": [60], "calls": 1_000_000}
+    serving.edit(rollout={"shadow": {"requests": 20}, "canary": canary}, engine=simulating("third", SLOW))
+    serving.wait_for("its share", lambda status: status.sharing and status.sharing.percent == 67)
+    serving.ask("abort")
+
+
 def memory_of(serving: Serving) -> dict[str, object]:
     """What a recovery must leave as it was."""
     status = serving.status
@@ -169,6 +177,10 @@ def survives(cluster: Cluster, stage: Stage, parts: tuple[str, ...]) -> tuple[bo
                 recovered = recovers(serving, deaths, witness)
             if "rollouts" in parts:
                 tell("A rollback", serving, deaths, partial(serving.ask, "rollback"), "RolledBack")
+            if "canary" in parts:
+                tell("An aborted canary", serving, deaths, partial(abort_a_canary, serving), "Aborted")
+                serving.edit(rollout={"canary": {"calls": 20}})
+                tell("A shadow and a canary", serving, deaths, partial(serving.ask, "retry"), "Ready")
     witness.stop()
     fewest, most = witness.fewest_serving(since), witness.most_engines()
     answers, failures = traffic.answers, len(traffic.failures)

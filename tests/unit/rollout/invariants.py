@@ -9,7 +9,7 @@ from tests.unit.rollout.api import is_leaving
 from tests.unit.rollout.world import GROUP, is_ready, revision, role
 from toolserving.api import names
 
-FAULTY = ("bad", "crashy")
+FAULTY = ("bad", "crashy", "flawed")
 
 
 def replicas_of(objects):
@@ -94,6 +94,11 @@ class Invariants:
 
     def after_write(self, write, before):
         what = f"{write.verb} {' '.join(write.key)}"
+        if (write.verb, write.key[0]) == ("update", "Pod"):
+            assert write.body["spec"] == before[write.key]["spec"], f"6: {what} changes more than its order"
+            for candidate in self.world.gets_copies_of(write.body):
+                assert revision(candidate) in self.world.passed, f"1: {what} sends copies to an unverified pod"
+            return
         if write.key[0] == "Pod":
             # A sick pod is no capacity, so it may go whatever the floor.
             is_sick = write.key[1] in self.sick_pods or self.world.label(write.body) in (*FAULTY, *self.hung)
@@ -132,6 +137,10 @@ class Invariants:
                 idle = [pod for pod in world.all("Pod", "engine") if is_ready(pod) and not is_leaving(pod)]
                 idle = [pod for pod in idle if revision(pod) == status.stable.revision]
                 assert ready or not idle, "9: the stable revision is ready, and the Service selects nothing"
+        if not self.admission_refuses:
+            copying = [pod for pod in world.all("Pod") if world.gets_copies_of(pod)]
+            assert not copying or status.candidate.shadow.outcome is None, "10: copies go on after the shadow"
+            assert all(("Service", name) in world.objects for name in world.weights), "9: the route leads nowhere"
         if status.phase == "Ready":
             behind = set(map(revision, world.selected()))
             assert behind <= {status.stable.revision}, "10: Ready, while the Service selects another revision"

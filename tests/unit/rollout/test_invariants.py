@@ -15,15 +15,22 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from sandbox.story.serving import merged
 from tests.unit.rollout.api import copy_of
 from tests.unit.rollout.invariants import Invariants, memory_of
+from tests.unit.rollout.judges import tally
 from tests.unit.rollout.process import WATCHED
-from tests.unit.rollout.world import WORKLOADS, World, role
+from tests.unit.rollout.world import WORKLOADS, World, is_ready, role
 from toolserving.api import names
 
 ROLLOUTS = [{"maxSurge": surge, "maxUnavailable": less} for surge, less in ((0, 1), (1, 0), (1, 1), (2, 0), (0, 2))]
+TRIALS = [
+    {"shadow": {"requests": 20, "timeout": "10m"}, "canary": {"steps": [10, 60], "calls": 20, "timeout": "20m"}},
+    {"shadow": None, "canary": {"steps": [60], "calls": 20, "timeout": "20m"}},
+    {"shadow": None, "canary": None},
+]
+ROUTES = [None, {"parentRefs": [{"name": "public"}]}]
 HUB_ERROR = "OSError: We couldn't connect to 'https://huggingface.co' to load the files"
-REFUSABLE = ["Deployment", "Service", "Job", "Pod", "ConfigMap", "PodDisruptionBudget", "InferencePool"]
+REFUSABLE = ["Deployment", "Service", "Job", "Pod", "ConfigMap", "PodDisruptionBudget", "InferencePool", "HTTPRoute"]
 picks = st.integers(0, 11)
-labels = st.sampled_from(["third", "bad", "typo", "first", "second", "crashy", "slow"])
+labels = st.sampled_from(["third", "bad", "typo", "first", "second", "crashy", "slow", "flawed"])
 
 
 def pick(items, number):
@@ -38,11 +45,13 @@ class Rollouts(RuleBasedStateMachine):
         nodes=st.sampled_from([1, 1, 1, 2]),
         verified=st.booleans(),
         skew=st.sampled_from([0, -2, 2]),
+        trials=st.sampled_from([TRIALS[-1], *TRIALS]),
+        route=st.sampled_from(ROUTES),
         promotions=st.sampled_from([2, 1, 0]),
         label=labels,
         steps=picks,
     )
-    def begin(self, replicas, rollout, spare, nodes, verified, skew, promotions, label, steps):
+    def begin(self, replicas, rollout, spare, nodes, verified, skew, trials, route, promotions, label, steps):
         """Most that can go wrong needs a past and a candidate, which chance alone would seldom reach."""
         pool = {"endpointPicker": {"name": "picker"}}
         self.world = world = World((replicas + spare) * nodes, replicas=replicas, rollout=rollout, inferencePool=pool)
@@ -52,7 +61,8 @@ class Rollouts(RuleBasedStateMachine):
         self.admission_is_as_usual()
         for earlier in ["first", "second"][:promotions]:
             world.change_engine(earlier).run(minutes=2)
-        self.change_engine(label, steps)
+        world.edit(rollout=trials, route=route)
+        self.change_engine(label, steps + 8 * bool(trials["canary"]))
 
     @invariant()
     def holds(self):
@@ -72,6 +82,23 @@ class Rollouts(RuleBasedStateMachine):
     @rule(rollout=st.sampled_from([*ROLLOUTS, {"approval": "manual"}, {"approval": "automatic"}]))
     def change_rollout(self, rollout):
         self.world.edit(rollout=rollout)
+
+    @rule(trials=st.sampled_from(TRIALS), route=st.sampled_from(ROUTES))
+    def change_trials(self, trials, route):
+        self.world.edit(rollout=trials, route=route)
+
+    @rule(steps=picks)
+    def clients_call(self, steps):
+        """A `flawed` engine passes its gate, and fails them. Each pod that has an order for it sends a copy."""
+        world = self.world
+        for pod in filter(is_ready, world.selected()):
+            is_flawed = world.label(pod) == "flawed"
+            world.judges.reply(pod, good=30 * (not is_flawed), bad=30 * is_flawed)
+            for candidate in world.gets_copies_of(pod):
+                result = tally("search", "schema_violation" if world.label(candidate) == "flawed" else None)
+                for _ in range(20):
+                    world.judges.counters(candidate).count_pair("fault" if is_flawed else "call", "1", result)
+        self.all_goes_on(steps)
 
     @rule(gate=st.sampled_from([{"sampling": {"temperature": 0.5}}, {"minCalls": 50}, {"minCalls": 100}]))
     def change_gate(self, gate):
@@ -158,7 +185,9 @@ class Rollouts(RuleBasedStateMachine):
             self.world.delete(body)
             self.world.put(forged | {"status": {}})
 
-    @rule(number=picks, kind=st.sampled_from(["Job", "Service", "Deployment", "PodDisruptionBudget", None]))
+    @rule(
+        number=picks, kind=st.sampled_from(["Job", "Service", "Deployment", "PodDisruptionBudget", "HTTPRoute", None])
+    )
     def someone_deletes_a_child_or_scales_one_down(self, number, kind):
         for body in pick(self.world.all(kind) if kind else self.world.workloads(), number):
             self.world.delete(body) if kind else self.world.put(merged(body, {"spec": {"replicas": 0}}))
@@ -281,6 +310,7 @@ class Rollouts(RuleBasedStateMachine):
         world.gpus, replicas = 100, world.resource["spec"]["replicas"] or 1
         world.edit(replicas=replicas, rollout={"approval": "automatic"}, verification=None, service=None)
         world.change_engine("last")
+        world.edit(rollout=TRIALS[-1])
         self.comes_to_rest(timedelta(minutes=11), times=4)
         assert (world.status.phase, world.serving) == ("Ready", ["last"] * replicas), f"10: it sticks: {world.message}"
         for wait in (timedelta(0), timedelta(hours=1), timedelta(days=30)):

@@ -21,6 +21,7 @@ from toolserving.controller.client import ApiError
 from toolserving.controller.reconciler import _Memory
 from toolserving.registry.choice import Release, versions_in
 from toolserving.rollout.observed import Commit, Digest, Releases, Site
+from toolserving.workloads.middleware import SHADOW_ORDER
 
 REPORT = b"a report"
 WORKLOADS = ("Deployment", "LeaderWorkerSet")
@@ -194,6 +195,16 @@ class World:
         selectors += [service["spec"]["selector"] for service in previews if service]
         pods = self.all("Pod")
         return [pod for pod in pods if any(each.items() <= pod["metadata"]["labels"].items() for each in selectors)]
+
+    def gets_copies_of(self, pod):
+        """The ready pods that its order for copies leads to."""
+        url = json.loads(pod["metadata"].get("annotations", {}).get(SHADOW_ORDER, "{}")).get("url") or ""
+        services = [one for one in self.all("Service") if f"//{one['metadata']['name']}." in url]
+        return [
+            other
+            for other in filter(is_ready, self.all("Pod"))
+            if any(one["spec"]["selector"].items() <= other["metadata"]["labels"].items() for one in services)
+        ]
 
     def label(self, pod):
         return next(item["value"] for item in pod["spec"]["containers"][0]["env"] if item["name"] == "LABEL")
