@@ -118,12 +118,10 @@ def tell(what: str, serving: Serving, deaths: Callable[[], list[str]], act: Call
     serving.wait_until(ending)
     serving.wait_for("its end", lambda status: not status.outgoing and not serving.children("Job"))
     serving.wait_for("pods to go", lambda status: len(serving.pods()) == 2 + bool(status.warm))
-    # The last of the tidying up is done when a life lasts.
-    while True:
-        seen = len(deaths())
-        time.sleep(6)
-        if seen == len(deaths()):
-            break
+    # The tidying up is done when only the status is written, whose live counts never rest under traffic.
+    seen = None
+    while seen != (seen := sum(write != "update ToolServing" for write in deaths())):
+        time.sleep(8)
     counts = collections.Counter(deaths()[before:])
     click.echo(f"{what}: {counts.total()} crashes, after {', '.join(f'{n} {write}' for write, n in counts.items())}")
 
