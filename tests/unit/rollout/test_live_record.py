@@ -1,5 +1,7 @@
 """What pods count of real traffic reaches the status once, whatever restarts or is lost on the way."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.unit.rollout.world import World
@@ -52,6 +54,17 @@ def test_an_hour_after_a_rollout_the_pods_are_read_less_often_though_nothing_els
 
     world.now = world.wake_at
     assert pauses() == {60}
+
+
+def test_the_figures_never_fall_though_the_operator_dies_after_its_first_write(world):
+    world.judges.reply(world.selected()[0], good=7)
+    seen = []
+    for _ in range(6):
+        world.now += timedelta(seconds=10)
+        world.reconcile(dies_after=0)
+        seen.append(world.status.stable.live.calls)
+
+    assert seen == sorted(seen) and calls(world) == 7
 
 
 def test_a_damaged_record_is_made_again_from_the_pods(world):

@@ -16,7 +16,7 @@ def project(state: Rollout, facts: Facts) -> tuple[Status, list[Write]]:
     route = wanted_route(state, facts)
     is_recovering = isinstance(state.serving, Recovering)
     writes = [] if is_recovering else children.writes(state, facts, route, capacity.sizes(state, facts, route))
-    status = counts.counted(live.shown(dump(state, facts.resource.status), state, facts), facts, route)
+    status = counts.counted(live.shown(dump(state, facts.resource.status), facts), facts, route)
     ready, summary = status.ready_replicas, progress.progress_of(state, facts, writes)
     since = progress.waiting_since(state, facts, summary, ready)
     summary = progress.in_the_background(state, facts, progress.limited(state, facts, summary, since), ready)

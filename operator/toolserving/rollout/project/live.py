@@ -44,11 +44,13 @@ def records(state: Rollout, facts: Facts) -> list[Json]:
     return [config_map(facts.resource, name, record) for name, record in found.items() if record]
 
 
-def shown(status: Status, state: Rollout, facts: Facts) -> Status:
+def shown(status: Status, facts: Facts) -> Status:
+    """Only what has been stored, or an operator that died between the two writes would take its figures back."""
+
     def with_counts(revision: Revision | None) -> Revision | None:
         if not revision or not (facts.is_judged(revision.revision) or facts.live.stored(revision.revision)):
             return revision
-        return revision.but(live=(_published(state, facts, revision) or Record(revision.since, facts.now)).summary)
+        return revision.but(live=(facts.live.stored(revision.revision) or Record(revision.since, facts.now)).summary)
 
     stable = with_counts(status.stable)
     share = stable.live.schema_accuracy if stable and stable.live else None
