@@ -1,5 +1,5 @@
 """Kills the operator after each of its writes, under traffic: in a rejection, a promotion and a rollback, in a
-shadow and a canary, and while it recovers from a lost status and from a restore.
+shadow and a canary, in a rollback on live accuracy, and while it recovers from a lost status and from a restore.
 
     make chaos
 
@@ -31,7 +31,7 @@ from sandbox.story.stage import Stage
 from sandbox.story.witness import Witness
 
 LAST_WORDS = "killed after "
-PARTS = ("rollouts", "recovery", "canary", "timing")
+PARTS = ("rollouts", "recovery", "canary", "live", "timing")
 SLOW = "token-delay=0.002"
 
 
@@ -134,6 +134,17 @@ def abort_a_canary(serving: Serving) -> None:
     serving.ask("abort")
 
 
+def rolls_back_live(serving: Serving, deaths: Callable[[], list[str]]) -> bool:
+    """With a client of its own, since some of these requests must fail."""
+    good = serving.stable.revision
+    broken = simulating("broken", SLOW, "break-own-tools")
+    with calling(Load(serving.address, concurrency=4)):
+        serving.wait_for("a live record", lambda _: serving.stable.live and serving.stable.live.calls >= 100)
+        edit = partial(serving.edit, engine=broken, rollout={"shadow": None, "canary": None})
+        tell("A rollback on live accuracy", serving, deaths, edit, "RolledBack")
+    return serving.stable.revision == good
+
+
 def memory_of(serving: Serving) -> dict[str, object]:
     """What a recovery must leave as it was."""
     status = serving.status
@@ -179,6 +190,7 @@ def survives(cluster: Cluster, stage: Stage, parts: tuple[str, ...]) -> tuple[bo
                 tell("An aborted canary", serving, deaths, partial(abort_a_canary, serving), "Aborted")
                 serving.edit(rollout={"canary": {"calls": 20}})
                 tell("A shadow and a canary", serving, deaths, partial(serving.ask, "retry"), "Ready")
+        rolled_back = "live" not in parts or rolls_back_live(serving, deaths)
     witness.stop()
     fewest, most = witness.fewest_serving(since), witness.most_engines()
     answers, failures = traffic.answers, len(traffic.failures)
@@ -186,7 +198,7 @@ def survives(cluster: Cluster, stage: Stage, parts: tuple[str, ...]) -> tuple[bo
     click.echo(f"{len(answers)} requests. Never under {fewest} serving pods (floor 2) or over {most} (limit 3).")
     broken = failures or unverified or witness.unverified_but_selected() or fewest < 2 or most > 3
     summary = f"crash points: {len(deaths())}, failed requests: {failures}, unverified answers: {unverified}"
-    return recovered and not broken, summary
+    return recovered and rolled_back and not broken, summary
 
 
 def is_in_time(cluster: Cluster, stage: Stage) -> bool:

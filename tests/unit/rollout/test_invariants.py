@@ -19,6 +19,7 @@ from tests.unit.rollout.judges import tally
 from tests.unit.rollout.process import WATCHED
 from tests.unit.rollout.world import WORKLOADS, World, is_ready, role
 from toolserving.api import names
+from toolserving.pod.live.metrics import REQUESTS
 
 ROLLOUTS = [{"maxSurge": surge, "maxUnavailable": less} for surge, less in ((0, 1), (1, 0), (1, 1), (2, 0), (0, 2))]
 TRIALS = [
@@ -57,10 +58,11 @@ class Rollouts(RuleBasedStateMachine):
         self.world = world = World((replicas + spare) * nodes, replicas=replicas, rollout=rollout, inferencePool=pool)
         world.edit(engine={"nodes": nodes}, verification={"interval": "1h"} if verified else None)
         world.node_skew = timedelta(hours=skew)
-        self.checks, self.has_lost_records = Invariants(world), False
+        self.checks, self.has_lost_records, self.waiting = Invariants(world), False, []
         self.admission_is_as_usual()
         for earlier in ["first", "second"][:promotions]:
             world.change_engine(earlier).run(minutes=2)
+            self.clients_call(steps=4)
         world.edit(rollout=trials, route=route)
         self.change_engine(label, steps + 8 * bool(trials["canary"]))
 
@@ -92,12 +94,18 @@ class Rollouts(RuleBasedStateMachine):
         """A `flawed` engine passes its gate, and fails them. Each pod that has an order for it sends a copy."""
         world = self.world
         for pod in filter(is_ready, world.selected()):
-            is_flawed = world.label(pod) == "flawed"
+            is_flawed = world.label(pod) == "flawed" or pod["metadata"]["name"] in world.sick
             world.judges.reply(pod, good=30 * (not is_flawed), bad=30 * is_flawed)
             for candidate in world.gets_copies_of(pod):
                 result = tally("search", "schema_violation" if world.label(candidate) == "flawed" else None)
                 for _ in range(20):
                     world.judges.counters(candidate).count_pair("fault" if is_flawed else "call", "1", result)
+        self.all_goes_on(steps)
+
+    @rule(steps=picks)
+    def a_new_tool_fails_on_every_revision(self, steps):
+        for pod in filter(is_ready, self.world.selected()):
+            self.world.judges.reply(pod, bad=30, tool="new")
         self.all_goes_on(steps)
 
     @rule(gate=st.sampled_from([{"sampling": {"temperature": 0.5}}, {"minCalls": 50}, {"minCalls": 100}]))
@@ -176,6 +184,15 @@ class Rollouts(RuleBasedStateMachine):
             self.checks.sick_pods[pod["metadata"]["name"]] = self.world.label(pod)
         if gate_changes:
             self.change_gate({"sampling": {"temperature": 0.7}})
+
+    @rule(number=picks)
+    def a_serving_pod_leaves_a_request_waiting(self, number):
+        world = self.world
+        for pod in pick(list(filter(is_ready, world.selected())), number):
+            world.judges.reply(pod, hung=1)
+            self.waiting.append(world.judges.counters(pod))
+            self.checks.sick_pods[pod["metadata"]["name"]] = world.label(pod)
+        self.all_goes_on(steps=4)
 
     @rule(number=picks)
     def someone_replaces_a_deployment(self, number):
@@ -279,6 +296,8 @@ class Rollouts(RuleBasedStateMachine):
 
     def faults_stop(self):
         world = self.world
+        while self.waiting:
+            self.waiting.pop().add(REQUESTS, "abandoned")
         world.deaf, world.hung, world.sick, world.client.loses_replies = set(), set(), set(), 0
         self.admission_is_as_usual()
 
