@@ -102,8 +102,8 @@ def an_agent(narrator: Narrator, serving: Serving) -> None:
     narrator.say(f"Granite: {agent.TOOL}({tasks[0].ticket})")
     narrator.say(f"Granite: {tasks[0].answer}")
     calls = sum(task.calls for task in tasks)
-    narrator.say(f"The agent did {len(tasks)} tasks, with {calls} calls. The pod has judged every reply.")
-    serving.wait_for("the counts", lambda _: serving.stable.live and serving.stable.live.calls >= calls)
+    narrator.say(f"The agent did {len(tasks)} tasks, with {calls} calls. This is what the pod has counted:")
+    serving.wait_for_live_calls(calls)
     narrator.show(f"kubectl toolserving top {serving.name}", serving.run("top").stdout)
 
 

@@ -179,6 +179,15 @@ class Serving:
 
         self.wait_for(" or ".join(words), reached)
 
+    def wait_for_live_calls(self, count: int) -> Json:
+        """Until so many of the stable revision's are judged or skipped. Returns what `top` then says of it."""
+
+        def counted(_: Status) -> Json | None:
+            stable = json.loads(self.run("top", "--output=json").stdout)["revisions"][:1]
+            return next((one for one in stable if one["calls"] + sum(one["skipped"].values()) >= count), None)
+
+        return self.wait_for(f"{count} live calls", counted)
+
     def wait_for_pods(self, count: int, revision: str | None = None) -> None:
         self.wait_for(f"exactly {count} engine pods", lambda _: len(self.pods(revision)) == count)
 

@@ -1,7 +1,5 @@
 """An agent that nobody here wrote a suite for, on real vLLM, through the operator."""
 
-import json
-
 import pytest
 
 from sandbox.cluster import Cluster
@@ -37,8 +35,7 @@ def test_the_agent_works_on_each_api_and_the_live_counts_are_what_it_saw(serving
 
     assert failed(tasks) == [] and all(task.answer for task in tasks)
     calls = sum(task.calls for task in tasks)
-    serving.wait_for("the counts", lambda status: status.stable.live.calls >= calls)
-    (counted,) = json.loads(serving.run("top", "--output=json").stdout)["revisions"]
+    counted = serving.wait_for_live_calls(calls)
     assert (counted["calls"], counted["schemaAccuracy"]) == (calls, 1)
     assert counted["faults"] == counted["excused"] == counted["skipped"] == {}
 

@@ -28,13 +28,13 @@ class _Work:
     """One application of a schema."""
 
     def __init__(self, seconds: float) -> None:
-        self.deadline = time.perf_counter() + seconds
+        self.deadline = time.thread_time() + seconds
         self.places: dict[int, Path] = {}
         self.fits: dict[tuple[int, int], tuple[bool, Any]] = {}
         self.keys: set[str] = set()
 
     def time_left(self) -> float:
-        if (left := self.deadline - time.perf_counter()) <= 0:
+        if (left := self.deadline - time.thread_time()) <= 0:
             raise TimeoutError
         return left
 

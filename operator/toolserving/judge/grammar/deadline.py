@@ -13,10 +13,10 @@ _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 @contextmanager
 def within(seconds: float) -> Iterator[None]:
     """Raises TimeoutError from the first call of a function after that time, so that no rule has to look at a clock."""
-    deadline = time.perf_counter() + seconds
+    deadline = time.thread_time() + seconds
 
     def watch(_: object, event: str, __: object) -> None:
-        if event == "call" and time.perf_counter() > deadline:
+        if event == "call" and time.thread_time() > deadline:
             raise TimeoutError
 
     token, earlier = _deadline.set(deadline), sys.getprofile()
@@ -30,4 +30,4 @@ def within(seconds: float) -> Iterator[None]:
 
 def time_left() -> float:
     deadline = _deadline.get()
-    return _AMPLE_SECONDS if deadline is None else deadline - time.perf_counter()
+    return _AMPLE_SECONDS if deadline is None else deadline - time.thread_time()

@@ -26,6 +26,7 @@ MOST_BODY_SIZE = 8 * MIB
 #: Of a stream, which takes about 250 bytes a token. Only its text is kept.
 MOST_STREAM_SIZE = 32 * MIB
 #: To apply the schemas of one reply, and as much again to see whose fault a violation is. The event loop waits.
+#: It is CPU time, so that a process which waits for a core skips nothing.
 MOST_SECONDS = 0.02
 
 Result = Literal["call", "text", "fault"]
@@ -114,10 +115,10 @@ class Exchange:
             return None
         if self.request.get("n") not in (None, 1) or self.request.get("background"):
             return Skipped("unreadable")
-        reply, deadline = self._read_reply(), time.perf_counter() + MOST_SECONDS
+        reply, deadline = self._read_reply(), time.thread_time() + MOST_SECONDS
 
         def in_time(schema: Any, value: Any) -> Sequence[Violation]:
-            if (left := deadline - time.perf_counter()) <= 0:
+            if (left := deadline - time.thread_time()) <= 0:
                 raise Undecided("the reply's calls take too long")
             return violations(schema, value, left)
 
