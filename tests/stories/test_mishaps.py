@@ -37,11 +37,8 @@ def test_a_lost_status_and_a_restore_cost_no_request_no_restart_and_no_gate(serv
             serving.wait_until("Rejected")
 
     after = serving.status
-    assert (after.stable, after.quarantine, after.first_passes) == (
-        before.stable,
-        before.quarantine,
-        before.first_passes,
-    )
+    assert after.stable.but(live=None) == before.stable.but(live=None), "only the traffic's figures have moved"
+    assert (after.quarantine, after.first_passes) == (before.quarantine, before.first_passes)
     assert (uids(serving.pods()), witness.gates_begun(since)) == (pods, 0)
     assert (answered_by(traffic), traffic.failures) == ({"first"}, [])
     assert "FAIL" in serving.run("report").stdout
