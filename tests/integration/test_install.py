@@ -84,8 +84,9 @@ def test_the_operators_pods_pass_the_restricted_level(installed):
 def test_the_operator_cannot_write_a_spec_list_secrets_or_enter_a_pod(installed):
     needed = ["watch toolservings.toolserving.dev", "update toolservings.toolserving.dev/status", "get secrets"]
     needed += ["create deployments.apps", "delete jobs.batch", "get pods/log", "create pods", "delete pods"]
+    needed += ["update pods"]  # for the annotation that orders shadow copies
     refused = ["update toolservings.toolserving.dev", "patch toolservings.toolserving.dev", "list secrets"]
-    refused += ["watch secrets", "create pods/exec", "update pods", "create leases.coordination.k8s.io"]
+    refused += ["watch secrets", "create pods/exec", "create leases.coordination.k8s.io"]
 
     assert allowed(installed, OPERATOR, "default", *needed, *refused) == needed
 

@@ -19,6 +19,12 @@ def without_nulls(value: Any) -> Any:
     return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
+def _whole(value: object) -> object:
+    if isinstance(value, list):
+        return [_whole(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 class Duration(str):
     """A length of time such as `90s`, `1h30m` or `7d`."""
 
@@ -88,11 +94,7 @@ class SpecModel(Model):
         if not isinstance(given, dict):
             return given
         known = {field.alias for field in cls.model_fields.values()}
-        return {
-            key: int(value) if isinstance(value, float) and value.is_integer() else value
-            for key, value in given.items()
-            if value is not None or key not in known
-        }
+        return {key: _whole(value) for key, value in given.items() if value is not None or key not in known}
 
     @model_validator(mode="after")
     def _obey_rules(self) -> Self:

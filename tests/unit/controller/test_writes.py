@@ -53,8 +53,8 @@ def test_a_write_that_admission_undoes_is_tried_ever_less_often():
 
     world.run(hours=1)
 
-    # Twice at once, after 8, 16, 32, 64, 128 and 256 s, and then every 5 minutes.
-    assert len(world.writes) - before == 18
+    # Once for the outside edit. Then twice at once, after 8, 16, 32, 64, 128 and 256 s, and every 5 minutes.
+    assert len(world.writes) - before == 1 + 2 + 6 + 10
 
     world.api.admit_all()
     assert world.run(minutes=6).serving == ["first"] and world.status.warnings == []

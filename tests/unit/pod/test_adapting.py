@@ -83,8 +83,8 @@ async def test_each_api_has_its_tools_adapted_and_the_same_way_each_time(through
     assert json.dumps(json.loads(first)) == json.dumps(expected) and first == second
 
 
-@pytest.mark.parametrize("adaptation", ALL)
-async def test_each_adaptation_does_something_of_its_own(through, adaptation):
+@pytest.mark.parametrize("adaptation", [name for name in ALL if name != "emptyArguments"])
+async def test_each_adaptation_of_requests_does_something_of_its_own(through, adaptation):
     everything, _ = await through(RESPONSES, {"tools": [GITHUB]})
     without, _ = await through(RESPONSES, {"tools": [GITHUB]}, set(ALL) - {adaptation})
 
