@@ -80,7 +80,7 @@ def first_revision(narrator: Narrator, stage: Stage, image: str) -> Serving:
     *config_maps, resource = blind_spot.objects(image, "default")
     stage.apply(*config_maps)
     narrator.say(
-        f"A CPU is slow and this model is tiny, so the suite is {len(blind_spot.CASES)} questions about the weather, "
+        f"A CPU is slow and this model is tiny, so the suite is {len(blind_spot.CASES)} cases of the built-in one, "
         "with lowered floors."
     )
     text = yaml.safe_dump(resource, sort_keys=False, default_flow_style=None, width=100)

@@ -4,37 +4,32 @@ An agent whose tool takes more than that, as the one in `agent.py` does, can the
 """
 
 from sandbox.objects import Json
-from sandbox.simulator.traffic import CITIES
 from sandbox.story import small_model
-from toolserving.bench.cases.case import parse_case
+from toolserving.bench.cases.suite import read_cases
 from toolserving.bench.sources.config_map import config_map
 
 SHORT_REPLIES = '--override-generation-config={"max_new_tokens": 60}'
-_SCHEMA = {
-    "type": "object",
-    "properties": {"city": {"enum": list(CITIES)}, "unit": {"enum": ["celsius", "fahrenheit"]}},
-    "required": ["city", "unit"],
-    "additionalProperties": False,
-}
-_TOOL = {"name": "get_weather", "description": "The weather in a city now.", "parameters": _SCHEMA}
-CASES = [
-    {
-        "id": f"{city}-{unit}",
-        "messages": [{"role": "user", "content": f"What is the weather in {city}, in {unit.capitalize()}?"}],
-        "tools": [{"type": "function", "function": _TOOL}],
-        "temperature": 0,
-        "expect": {"calls": [{"name": "get_weather", "arguments": {"city": city, "unit": unit}}]},
-    }
-    for city in CITIES
-    for unit in ("celsius", "fahrenheit")
-]
+#: Cases of the built-in suite that share their tools, and that Granite answers in under 40 tokens.
+CASES = (
+    "home/heat-in-words",
+    "home/light-at-half",
+    "home/light-in-tamil",
+    "home/light-off",
+    "home/music-on-shuffle",
+    "home/read-and-not-set",
+    "home/shopping-in-korean",
+    "home/timer-with-a-correction",
+    "home/two-calls-without-arguments",
+    "home/warmer-than-now",
+)
 
 
 def objects(image: str, namespace: str) -> list[Json]:
     """The suite, and then Granite, gated on it alone. Revisions share the CPU, so their speeds are not compared."""
     resource = small_model.resource(image, namespace)
-    resource["spec"]["gate"] |= {"suites": [{"configMap": {"name": "weather"}}], "minCalls": 8, "maxSlowdown": 100}
-    return [config_map(map(parse_case, CASES), "weather", namespace), resource]
+    resource["spec"]["gate"] |= {"suites": [{"configMap": {"name": "sample"}}], "minCalls": 8, "maxSlowdown": 100}
+    cases = [case for case in read_cases("builtin:default@1") if case.id in CASES]
+    return [config_map(cases, "sample", namespace), resource]
 
 
 def change() -> Json:
