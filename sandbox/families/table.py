@@ -96,6 +96,14 @@ _QWEN = Family(
 )
 _QWEN_THOUGHTS = ("<think>\n", "\n</think>\n\n")
 _QWEN_XML = (partial(markups.qwen_xml, pythonic=True), markups.qwen_xml)
+_QWEN_35 = replace(
+    _QWEN,
+    model="Qwen/Qwen3.5-4B",
+    tokenizer=replace(_QWEN.tokenizer, vocabulary="qwen35"),
+    template="Qwen3.5-4B.jinja",
+    markups=_QWEN_XML,
+    thoughts=_QWEN_THOUGHTS,
+)
 _GLM = Family(
     "zai-org/GLM-4.7",
     Tokenizer(
@@ -184,14 +192,8 @@ FAMILIES = {
     "deepseek-r1": replace(
         _DEEPSEEK, model="deepseek-ai/DeepSeek-R1-0528", thoughts=("<think>\n", "\n</think>\n"), opens_thoughts=True
     ),
-    "qwen3.5": replace(
-        _QWEN,
-        model="Qwen/Qwen3.5-4B",
-        tokenizer=replace(_QWEN.tokenizer, vocabulary="qwen35"),
-        template="qwen35.jinja",
-        markups=_QWEN_XML,
-        thoughts=_QWEN_THOUGHTS,
-    ),
+    "qwen3.5-small": replace(_QWEN_35, model="Qwen/Qwen3.5-2B", template="qwen35.jinja"),
+    "qwen3.5": _QWEN_35,
     "qwen3-coder": replace(
         _QWEN, model="Qwen/Qwen3-Coder-30B-A3B-Instruct", template="Qwen3-Coder.jinja", markups=_QWEN_XML
     ),

@@ -3,13 +3,16 @@
 import json
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 import openai
 import pytest
 
 from sandbox.families import engine, trial
+from sandbox.families.script import THOUGHT
 from sandbox.families.table import FAMILIES, STAND_IN
 from toolserving.bench.suites import builtin
+from toolserving.bench.suites.answers import PROSE
 from toolserving.engine import defects
 from toolserving.engine.presets import preset_for
 
@@ -122,6 +125,22 @@ def test_minimax_m3s_thoughts_stay_out_of_the_content_only_as_we_start_it(releas
     assert exchange(candidate, {}, {}, stream=True)[0].strip() == ""
     leaks = "<mm:think>" in exchange(candidate, {}, {}, stream=True, extra_body=adaptive)[0]
     assert leaks == ("thoughts-in-content" in listed(release, "minimax-m3"))
+
+
+@pytest.mark.parametrize("args", [(), ("--default-chat-template-kwargs={}",)])
+def test_a_small_qwens_answer_reaches_the_content_only_as_we_start_it(release, tmp_path, args):
+    family = FAMILIES["qwen3.5-small"]
+    family = replace(family, tokenizer=replace(family.tokenizer, vocabulary=STAND_IN), args=args)
+    with (
+        trial.candidate(release, family, tmp_path) as candidate,
+        openai.OpenAI(base_url=candidate.base_url, api_key="none") as client,
+    ):
+        ask = partial(client.chat.completions.create, model=family.model, messages=[{"role": "user", "content": "Hi."}])
+        plain, reasoned = (ask(**options).choices[0].message for options in ({}, {"reasoning_effort": "low"}))
+
+    is_lost = bool(args) and "answer-in-reasoning" in listed(release, "qwen3.5-small")
+    assert (plain.content, plain.reasoning) == ((None, PROSE) if is_lost else (PROSE, None))
+    assert (reasoned.content.strip(), reasoned.reasoning.strip()) == (PROSE, THOUGHT)
 
 
 def test_kimi_k3s_grammar_lets_bad_arguments_through(release, serve):

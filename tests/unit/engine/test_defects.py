@@ -74,6 +74,13 @@ def test_a_flag_works_round_a_defect_unless_the_user_sets_it():
     assert "thoughts-in-content" in run(**theirs).stderr
 
 
+@pytest.mark.parametrize(("size", "is_off"), [("0.8B", True), ("2B", True), ("4B", False), ("122B-A10B", False)])
+def test_vllm_is_told_which_qwens_do_not_reason_unless_asked(size, is_off):
+    command = pod(model={"name": f"Qwen/Qwen3.5-{size}"})["containers"][0]["command"]
+
+    assert ('{"enable_thinking": false}' in command) == is_off
+
+
 def test_a_name_from_another_release_does_not_break_status_or_the_gate():
     assert defects.described(["new"]) == ["vLLM has the known defect new."]
     assert defects.gate_notes(["new"]) == []

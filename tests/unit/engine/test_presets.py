@@ -25,6 +25,7 @@ MODELS = {
     "Qwen/Qwen3-0.6B": ("hermes", "qwen3"),
     "Qwen/Qwen3-235B-A22B-Instruct-2507": ("hermes", None),
     "Qwen/Qwen3-Coder-480B-A35B-Instruct": ("qwen3_coder", None),
+    "Qwen/Qwen3.5-2B": ("qwen3_coder", "qwen3"),
     "Qwen/Qwen3.5-9B": ("qwen3_coder", "qwen3"),
     "Qwen/Qwen3.8-2.4T-A95B": ("qwen3_coder", "qwen3"),
     "zai-org/GLM-4.5-Air": ("glm45", "glm45"),
@@ -84,6 +85,9 @@ def test_every_preset_is_tested_and_documented():
         ("/models/qwen3_8b", "qwen3"),
         ("/models/qwen3_coder_30b", "qwen3-coder"),
         ("/models/qwen3-5-9b", "qwen3.5"),
+        ("/models/qwen3_5_0_8b", "qwen3.5-small"),
+        ("unsloth/Qwen3.5-0.8B-GGUF", "qwen3.5-small"),
+        ("Qwen/Qwen3.5-27B-FP8", "qwen3.5"),
         ("/mnt/llama-4/gpt-oss-20b/fp8", "gpt-oss"),
     ],
 )
