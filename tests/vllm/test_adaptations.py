@@ -104,11 +104,12 @@ def test_the_same_request_meets_the_prefix_cache_with_the_same_prompt(adapted):
     assert first == second == reply["prompt_token_ids"]
 
 
-@pytest.mark.parametrize(("adapt", "level"), [([], "auto"), (["markStrict"], "parameter")])
-def test_marked_tools_give_an_older_release_the_strictest_level(adapt, level):
+@pytest.mark.parametrize(("adapt", "levels"), [([], ("auto", "function")), (["markStrict"], ("parameter",))])
+def test_marked_tools_give_an_older_release_the_strictest_level(adapt, levels):
+    """A model that keeps to the offered names by itself looks to the probe as if it were held to them."""
     with carrying(adapt, version="0.28.0") as engine:
         url = engine.base_url
         command = [sys.executable, "-m", "toolserving", "probe", "--base-url", url, "--model", MODEL, "--json"]
         probe = subprocess.run([*command, "--api", "chat"], capture_output=True, text=True)
 
-    assert json.loads(probe.stdout)["level"] == level, probe.stdout
+    assert json.loads(probe.stdout)["level"] in levels, probe.stdout
