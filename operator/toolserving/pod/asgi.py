@@ -27,6 +27,21 @@ def with_header(headers: Headers, name: bytes, value: bytes) -> list[tuple[bytes
     return [*((key, old) for key, old in headers if key.lower() != name), (name, value)]
 
 
+class Lines:
+    """Changes a stream line by line, wherever its messages are cut. An unfinished line waits for the next message."""
+
+    def __init__(self, change: Callable[[bytes], bytes]) -> None:
+        self._change = change
+        self._held = bytearray()
+
+    def changed(self, message: Message) -> Message:
+        self._held += message.get("body", b"")
+        end = self._held.rfind(b"\n") + 1 if message.get("more_body") else len(self._held)
+        lines = bytes(self._held[:end]).split(b"\n")
+        del self._held[:end]
+        return {**message, "body": b"\n".join(map(self._change, lines))}
+
+
 async def read_body(receive: Receive, limit: int) -> tuple[bytes | None, Receive]:
     """The request's body, or None if it is over the limit or the client left; and a `receive` that gives it again."""
     messages, size = [], 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ..asgi import Message, Send, is_stream
+from ..asgi import Lines, Message, Send, is_stream
 
 
 class FillingIn:
@@ -14,7 +14,7 @@ class FillingIn:
     def __init__(self, send: Send) -> None:
         self._send = send
         self._is_stream = False
-        self._held = b""
+        self._lines = Lines(self._line)
         self._has_arguments: dict[int, dict[int, bool]] = {}
         """By the index of the choice, and then of the call."""
 
@@ -22,10 +22,7 @@ class FillingIn:
         if message["type"] == "http.response.start":
             self._is_stream = is_stream(message)
         elif message["type"] == "http.response.body" and self._is_stream:
-            text = self._held + message.get("body", b"")
-            end = text.rfind(b"\n") + 1 if message.get("more_body") else len(text)
-            self._held = text[end:]
-            message = {**message, "body": b"\n".join(map(self._line, text[:end].split(b"\n")))}
+            message = self._lines.changed(message)
         await self._send(message)
 
     def _line(self, line: bytes) -> bytes:

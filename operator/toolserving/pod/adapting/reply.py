@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from ..asgi import Message, Send, is_stream, with_header
+from ..asgi import Lines, Message, Send, is_stream, with_header
 from . import namespaces
 from .request import Adapted
 
@@ -16,29 +16,26 @@ class Restoring:
         self._send, self._adapted = send, adapted
         self._start: Message | None = None
         self._held = bytearray()
+        self._lines = Lines(self._line)
 
     async def __call__(self, message: Message) -> None:
         if message["type"] == "http.response.body":
-            self._held += message.get("body", b"")
-            await (self._whole(self._start, message) if self._start else self._lines(message))
+            await (self._whole(self._start, message) if self._start else self._send(self._lines.changed(message)))
         elif message["type"] == "http.response.start" and not is_stream(message):
             self._start = message
         else:
             await self._send(message)
 
     async def _whole(self, start: Message, message: Message) -> None:
+        self._held += message.get("body", b"")
         if not message.get("more_body"):
             body = self._restored(bytes(self._held))
             headers = with_header(start.get("headers", ()), b"content-length", b"%d" % len(body))
             await self._send({**start, "headers": headers})
             await self._send({**message, "body": body})
 
-    async def _lines(self, message: Message) -> None:
-        end = self._held.rfind(b"\n") + 1 if message.get("more_body") else len(self._held)
-        lines = bytes(self._held[:end]).split(b"\n")
-        del self._held[:end]
-        restored = (b"data: " + self._restored(line[6:]) if line.startswith(b"data: ") else line for line in lines)
-        await self._send({**message, "body": b"\n".join(restored)})
+    def _line(self, line: bytes) -> bytes:
+        return b"data: " + self._restored(line[6:]) if line.startswith(b"data: ") else line
 
     def _restored(self, text: bytes) -> bytes:
         # Most events are a token each, and are not worth decoding.
