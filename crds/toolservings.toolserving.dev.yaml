@@ -124,9 +124,42 @@ spec:
                     - claimName
                     type: object
                     description: A volume for the weights. A Job fills it before any GPU is taken.
+                  adapters:
+                    description: LoRA adapters that are served beside the model. Each must pass the gate under its own name.
+                    items:
+                      properties:
+                        name:
+                          description: The name that clients use as `model` to get this adapter.
+                          maxLength: 256
+                          pattern: ^[A-Za-z0-9/_][-A-Za-z0-9._/:@+=]*$
+                          type: string
+                        model:
+                          description: The adapter's name on the model hub, or an absolute path on a volume that `podTemplate`
+                            mounts.
+                          maxLength: 256
+                          pattern: ^[A-Za-z0-9/_][-A-Za-z0-9._/:@+=]*$
+                          type: string
+                        revision:
+                          default: main
+                          description: A branch or tag, resolved once to a commit. Given a full commit, no hub is asked.
+                          maxLength: 256
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._/]*$
+                          type: string
+                      required:
+                      - name
+                      - model
+                      type: object
+                    maxItems: 16
+                    type: array
                 required:
                 - name
                 type: object
+                x-kubernetes-validations:
+                - message: each adapter needs a name of its own
+                  rule: '!has(self.adapters) || self.adapters.all(a, self.adapters.exists_one(b, b.name == a.name))'
+                - message: an adapter cannot have the model's name, or one of its servedNames
+                  rule: '!has(self.adapters) || self.adapters.all(a, a.name != self.name && !(has(self.servedNames) && a.name
+                    in self.servedNames))'
                 description: The model to serve.
               engine:
                 properties:

@@ -17,6 +17,7 @@ from toolserving.api.resource import InvalidSpec, parse
 SPEC_SCHEMA = crd()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
 SMALLEST = {"model": {"name": "Qwen/Qwen3-8B"}, "engine": {"version": "0.31.0"}}
 KEY = {"name": "a", "key": "b"}
+LORA = {"name": "b", "model": "a/c"}
 PATH = {"claimName": "a", "path": "b"}
 # Between them, these hold every mapping and list of the spec, so that every field has a place to be varied in.
 FULL = [
@@ -37,6 +38,7 @@ FULL = [
         upgrade: {range: "<1", window: {schedule: "0 2 * * 6", duration: 4h}}
         apiKeySecretRef: {name: a, key: b}
     """),
+    SMALLEST | {"model": {"name": "a/b", "adapters": [LORA]}},
     SMALLEST | {"gate": {"suites": [{"configMap": {"name": "a"}}], "baseline": {"configMap": KEY}}},
     SMALLEST | {"gate": {"suites": [{"volume": PATH}], "baseline": {"volume": PATH}}},
     SMALLEST | {"gate": {"suites": [{"url": "https://a/b", "sha256": "0" * 64}]}},
@@ -148,6 +150,9 @@ def test_the_api_server_and_parse_agree_on_awkward_values_in_every_field(admit):
         ({"engine": {"version": "0.31.0", "image": "vllm/vllm-openai:v0.31.0"}}, "image must be a repository"),
         ({"engine": {"version": "0.31.0", "gpus": 3, "dataParallel": 2}}, "must be a multiple"),
         ({"engine": {"version": "0.31.0", "gpus": 0, "nodes": 2}}, "nodes above 1 needs gpus"),
+        ({"model": {"name": "a/b", "adapters": [LORA, LORA | {"model": "a/d"}]}}, "needs a name of its own"),
+        ({"model": {"name": "a/b", "servedNames": ["b"], "adapters": [LORA]}}, "cannot have the model's name"),
+        ({"model": {"name": "b", "adapters": [LORA]}}, "cannot have the model's name"),
         ({"rollout": {"maxSurge": 0}}, "cannot both be 0"),
         ({"gate": {"suites": [{"builtin": "default", "configMap": {"name": "a"}}]}}, "set exactly one of"),
         ({"gate": {"suites": [{"url": "https://a/b"}]}}, "url and sha256 go together"),

@@ -13,6 +13,7 @@ StrictLevel = Literal["parameter", "function", "auto"]
 Adaptation = Literal["inlineRefs", "markStrict", "flattenNamespaces", "freeText", "requiredFirst", "emptyArguments"]
 # Neither a leading dash nor `$(…)`: on the engine's command line these names stay text.
 ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9/_][-A-Za-z0-9._/:@+=]*$", max_length=256)]
+HubRevision = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][-A-Za-z0-9._/]*$", max_length=256)]
 ParserName = Annotated[str, Field(pattern=r"^[a-z0-9][-a-z0-9_.]*$", max_length=64)]
 Count = Annotated[int, Field(ge=0, le=10_000)]
 Factor = Annotated[int, Field(ge=1, le=1024)]
@@ -22,10 +23,23 @@ HOSTNAME = r"^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9]
 REPOSITORY = r"^([A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*$"
 
 
+class AdapterSpec(SpecModel):
+    name: ModelName
+    """The name that clients use as `model` to get this adapter."""
+    model: ModelName
+    """The adapter's name on the model hub, or an absolute path on a volume that `podTemplate` mounts."""
+    revision: HubRevision = "main"
+    """A branch or tag, resolved once to a commit. Given a full commit, no hub is asked."""
+
+    @property
+    def is_path(self) -> bool:
+        return self.model.startswith("/")
+
+
 class ModelSpec(SpecModel):
     name: ModelName
     """A name on the model hub, or an absolute path on a volume that `podTemplate` mounts."""
-    revision: Annotated[str, Field(pattern=r"^[A-Za-z0-9_][-A-Za-z0-9._/]*$", max_length=256)] = "main"
+    revision: HubRevision = "main"
     """A branch or tag, resolved once to a commit. Given a full commit, no hub is asked."""
     served_names: Annotated[list[ModelName], Field(max_length=16)] = []
     """The names that clients use as `model`. Default: `name`."""
@@ -35,6 +49,22 @@ class ModelSpec(SpecModel):
     """The hub token, for gated and private models."""
     cache: ClaimRef | None = None
     """A volume for the weights. A Job fills it before any GPU is taken."""
+    adapters: Annotated[list[AdapterSpec], Field(max_length=16)] = []
+    """LoRA adapters that are served beside the model. Each must pass the gate under its own name."""
+
+    rules = (
+        Rule(
+            "each adapter needs a name of its own",
+            "!has(self.adapters) || self.adapters.all(a, self.adapters.exists_one(b, b.name == a.name))",
+            lambda model: len({adapter.name for adapter in model.adapters}) == len(model.adapters),
+        ),
+        Rule(
+            "an adapter cannot have the model's name, or one of its servedNames",
+            "!has(self.adapters) || self.adapters.all(a, a.name != self.name"
+            " && !(has(self.servedNames) && a.name in self.servedNames))",
+            lambda model: all(adapter.name not in (model.name, *model.served_names) for adapter in model.adapters),
+        ),
+    )
 
     @property
     def is_path(self) -> bool:
