@@ -189,10 +189,17 @@ spec:
                     type: integer
                   accelerator:
                     default: nvidia.com/gpu
-                    description: The accelerators' resource name, such as `amd.com/gpu`.
+                    description: The accelerators' resource name, such as `amd.com/gpu`. The pods tolerate the taint of that
+                      name.
                     maxLength: 253
                     pattern: ^[a-z0-9][-a-z0-9.]*/[-A-Za-z0-9_.]+$
                     type: string
+                  resourceClaimTemplate:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                    description: A ResourceClaimTemplate that gives each pod its accelerators, by Dynamic Resource Allocation,
+                      in place of a limit on `accelerator`. `gpus` must be the number that it gives.
                   nodes:
                     default: 1
                     description: Pods in each replica, for a model larger than a node. Above 1 it needs LeaderWorkerSet.
@@ -256,6 +263,8 @@ spec:
                   rule: (self.gpus * self.nodes) % (self.pipelineParallel * self.dataParallel) == 0
                 - message: nodes above 1 needs gpus above 0
                   rule: self.nodes == 1 || self.gpus > 0
+                - message: 'resourceClaimTemplate needs gpus above 0: the number of accelerators that it gives each pod'
+                  rule: '!has(self.resourceClaimTemplate) || self.gpus > 0'
                 description: The vLLM release, and its hardware.
               toolCalling:
                 properties:

@@ -94,7 +94,10 @@ class EngineSpec(SpecModel):
     accelerator: Annotated[str, Field(pattern=r"^[a-z0-9][-a-z0-9.]*/[-A-Za-z0-9_.]+$", max_length=253)] = (
         "nvidia.com/gpu"
     )
-    """The accelerators' resource name, such as `amd.com/gpu`."""
+    """The accelerators' resource name, such as `amd.com/gpu`. The pods tolerate the taint of that name."""
+    resource_claim_template: ObjectName | None = None
+    """A ResourceClaimTemplate that gives each pod its accelerators, by Dynamic Resource Allocation, in place of a limit
+    on `accelerator`. `gpus` must be the number that it gives."""
     nodes: Factor = 1
     """Pods in each replica, for a model larger than a node. Above 1 it needs LeaderWorkerSet."""
     pipeline_parallel: Factor = 1
@@ -129,6 +132,11 @@ class EngineSpec(SpecModel):
             "nodes above 1 needs gpus above 0",
             "self.nodes == 1 || self.gpus > 0",
             lambda engine: engine.nodes == 1 or engine.gpus > 0,
+        ),
+        Rule(
+            "resourceClaimTemplate needs gpus above 0: the number of accelerators that it gives each pod",
+            "!has(self.resourceClaimTemplate) || self.gpus > 0",
+            lambda engine: engine.resource_claim_template is None or engine.gpus > 0,
         ),
     )
 

@@ -16,6 +16,7 @@ ENGINE = "engine"
 PORT = 8000
 CACHE = "/cache"
 TEMPLATE = "/chat-template"
+DEVICE_CLAIM = "accelerators"
 # Long enough for every proxy to learn that a pod is going, before vLLM starts to abort new requests.
 PRE_STOP_SECONDS = 10
 NO_PRIVILEGES = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
@@ -39,7 +40,7 @@ def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *
         engine |= _serving(spec)
     if pause:
         engine["lifecycle"] = {"preStop": {"sleep": {"seconds": pause}}}
-    if spec.engine.gpus:
+    if spec.engine.gpus and not spec.engine.resource_claim_template:
         engine["resources"] = {"limits": {spec.engine.accelerator: spec.engine.gpus}}
     ours = {
         "metadata": {"labels": {}, "annotations": {"kubectl.kubernetes.io/default-container": ENGINE}},
@@ -60,6 +61,8 @@ def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *
         _strip_probes(engine_of(pod))
     if middleware.arguments(spec, settings):
         middleware.carry(pod, engine_of(pod))
+    if spec.engine.resource_claim_template:
+        _claim_devices(pod, spec.engine.resource_claim_template)
     if spec.engine.gpus:
         # After the merge, which replaces tolerations as a whole.
         toleration = {"key": spec.engine.accelerator, "operator": "Exists", "effect": "NoSchedule"}
@@ -134,6 +137,22 @@ def _volumes(spec: Spec) -> dict[str, Json]:
         source = {"name": template.name, "items": [{"key": template.key, "path": template.key}]}
         volumes[TEMPLATE] = {"name": "chat-template", "configMap": source}
     return volumes
+
+
+def _claim_devices(pod: Json, template: str) -> None:
+    """Beside the claims of `podTemplate`, such as one for a network card or an NVLink domain."""
+    claim = {"name": DEVICE_CLAIM}
+    resources = engine_of(pod).setdefault("resources", {})
+    used = resources.get("claims", []) if isinstance(resources, dict) else None
+    if not isinstance(used, list):
+        raise InvalidSpec("spec.podTemplate: the engine's resources should be a mapping, and resources.claims a list")
+    declared = pod["spec"].get("resourceClaims", [])
+    if any(one["name"] == DEVICE_CLAIM for one in declared):
+        raise InvalidSpec(
+            f"spec.podTemplate.spec.resourceClaims: the name {DEVICE_CLAIM} is taken by engine.resourceClaimTemplate"
+        )
+    pod["spec"]["resourceClaims"] = [claim | {"resourceClaimTemplateName": template}, *declared]
+    resources["claims"] = used if claim in used else [claim, *used]
 
 
 def _start_seconds(spec: Spec) -> int:
