@@ -225,6 +225,16 @@ async def test_labels_are_bounded_and_no_caller_crowds_out_another(pod, monkeypa
     assert sorted(map(callers.count, set(callers))) == [2, 4]
 
 
+async def test_a_forwarded_address_is_counted_with_the_peer_that_gave_it(pod):
+    for forwarded in [], [b"10.0.0.8"], [b"10.0.0.1", b"10.0.0.2, 10.0.0.8"], [b"10.0.0.9"]:
+        await pod.call(request(), completion(), headers=[(b"x-forwarded-for", value) for value in forwarded])
+
+    trials = {labels.split()[2]: count for labels, count in pod.counts("live_trials").items()}
+    (own, peer), *others = (sender.split("/") for sender in trials)
+    assert list(trials.values()) == [1, 2, 1]
+    assert own == peer and all(caller != peer == through for caller, through in others)
+
+
 async def test_a_tool_with_another_schema_is_another_subject(pod):
     for schema in (CITY, CITY, {"type": "string"}):
         await pod.call(request(schema), completion())
@@ -315,6 +325,12 @@ class TestShadow:
         await serving.call(request(), completion())
 
         assert (asyncio.all_tasks(), serving.counts("live_replies")) == (before, {"chat m valid true": 1})
+
+    @pytest.mark.parametrize(("sender", "pairs"), [("7", 1), ("7/63", 1), ("7/64", 0), ("7/", 0), ("x", 0)])
+    async def test_a_copy_names_its_sender_as_this_release_or_the_last_does(self, pods, sender, pairs):
+        await pods[1].call(request(), completion(), headers=[(b"x-toolserving-shadow", f"t0 call {sender}".encode())])
+
+        assert pods[1].counts("shadow_pairs") == dict.fromkeys([f"call call {sender}"] * pairs, 1)
 
     async def test_a_copy_with_another_token_is_not_counted(self, pods):
         serving = pods[0](token="another")

@@ -59,6 +59,27 @@ def test_what_may_fail_on_any_revision_is_told_and_rolls_nothing_back(traffic):
 
 
 @pytest.mark.parametrize(
+    ("served", "failing", "serving"),
+    [
+        pytest.param("1/1 2/2", "1/9 2/9", "second", id="a stranger poses as the known callers"),
+        pytest.param("1/1 7/9 8/9", "7/9 8/9", "second", id="a client has long posed as several"),
+        pytest.param("1/5 2/5 9/5 8/9", "9/5 8/9", "second", id="a client comes through the gateway and around it"),
+        pytest.param("1/5 2/5", "1/5", "second", id="one caller behind a gateway"),
+        pytest.param("1/5 1/6 2/5 2/6", "1/5 1/6", "second", id="one caller behind two"),
+        pytest.param("1/5 2/5", "1/5 2/5", "first", id="all callers behind a gateway"),
+        pytest.param("1/3 2/4", "1/5 1/6 2/5 2/6", "first", id="all callers behind two new ones"),
+        pytest.param("1 2", "1/5 2/5", "first", id="the predecessor's pods did not tell of peers"),
+    ],
+)
+def test_callers_that_one_peer_names_are_that_peers_word(served, failing, serving):
+    world = promoted(WELL | {"callers": served.split()})
+
+    world.traffic(10, lambda pod: {"good": 20, "bad": 20, "callers": failing.split()}).run()
+
+    assert world.serving == [serving]
+
+
+@pytest.mark.parametrize(
     ("spec", "why"),
     [({"live": {"onRegression": "alert"}}, "is alert"), ({"rollout": {"probation": "1m"}}, "probation is over")],
 )

@@ -69,6 +69,15 @@ def test_what_fails_on_both_revisions_rejects_nothing():
     assert copy(shadowing(), 100, "fault", "fault").run().serving == ["second"] * 2
 
 
+@pytest.mark.parametrize(("failing", "serving"), [("1/9 2/9", "second"), ("1/5 2/5", "first")])
+def test_a_peer_that_poses_as_the_gateways_callers_cannot_force_a_rejection(failing, serving):
+    world = World(replicas=2).run().traffic(5, lambda pod: {"good": 1, "callers": ["1/5", "2/5"]})
+
+    copy(shadowing(world), 50, candidate="fault", callers=failing.split()).run()
+
+    assert world.serving == [serving] * 2
+
+
 def test_one_caller_cannot_force_a_rejection_where_others_call_too():
     world = World(replicas=2).run().traffic(5, lambda pod: {"good": 1, "callers": "12"})
     copy(shadowing(world), 100, candidate="fault", callers="3").run()

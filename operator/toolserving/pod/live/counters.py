@@ -14,6 +14,7 @@ from ...judge.apis import Api
 from . import metrics
 from .exchange import Excused, Skipped, Tally
 from .metrics import NO_TOOL, OTHER, Metric
+from .senders import caller_of
 
 # In each process.
 MOST_NAMES = 200
@@ -65,13 +66,15 @@ class Counters:
             known.add(name)
         return name if name in known else OTHER
 
-    def _has_room(self, subject: str, caller: str) -> bool:
+    def _has_room(self, subject: str, sender: str) -> bool:
         """A caller whose tools change with each request cannot crowd out the others."""
-        is_new = (subject, caller) not in self._groups
-        if is_new and len(self._groups) < MOST_GROUPS and self._groups_of[caller] < MOST_GROUPS_OF_A_CALLER:
-            self._groups.add((subject, caller))
+        if (subject, sender) in self._groups:
+            return True
+        caller = caller_of(sender)
+        if has_room := len(self._groups) < MOST_GROUPS and self._groups_of[caller] < MOST_GROUPS_OF_A_CALLER:
+            self._groups.add((subject, sender))
             self._groups_of[caller] += 1
-        return (subject, caller) in self._groups
+        return has_room
 
 
 def _flag(value: bool) -> str:

@@ -38,7 +38,8 @@ TRIALS = Metric(
     "toolserving_live_trials_total",
     ("check", "subject", "caller", "passed"),
     "Judged replies in groups that two revisions can be compared on. The subject is a hash of the called tool for the "
-    "schema check, and of all offered tools for the integrity check. The caller is a hash of the client's address.",
+    "schema check, and of all offered tools for the integrity check. The caller is a hash of the client's address, a "
+    "slash, and a hash of the address that connected.",
 )
 COPIES = Metric(
     "toolserving_shadow_copies_total",

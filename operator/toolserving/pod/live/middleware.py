@@ -2,7 +2,6 @@
 
 import os
 import time
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from ..wiring import ORDER_VARIABLE, REASONING_VARIABLE
 from . import metrics, shadow
 from .counters import Counters
 from .exchange import Exchange, Excused, Server, Skipped, Tally
+from .senders import sender_of
 from .shadow import Shadow
 
 #: The gate, `bench` and `probe` send this `User-Agent`, as they have since the first release. They are not counted.
@@ -95,10 +95,10 @@ class JudgeReplies:
             if isinstance(outcome, Tally) and (pair := self._shadow.pair_of(headers)):
                 self._counters.count_pair(*pair, outcome)
         elif outcome:
-            caller = _caller(scope)
-            self._counters.count(exchange.api, caller, outcome)
+            sender = sender_of(scope)
+            self._counters.count(exchange.api, sender, outcome)
             if isinstance(outcome, Tally):
-                self._shadow.copy(exchange, headers, outcome.result, caller)
+                self._shadow.copy(exchange, headers, outcome.result, sender)
 
     def _judged(self, exchange: Exchange) -> Tally | Excused | Skipped | None:
         """Each judgement puts off the next by a multiple of its own time, so no client can take the loop for itself."""
@@ -111,10 +111,3 @@ class JudgeReplies:
             return Skipped("unreadable")
         finally:
             self._paid_until = max(self._paid_until, started) + (time.monotonic() - started) / MOST_SHARE
-
-
-def _caller(scope: Scope) -> str:
-    """One of a few numbers, from the address that the nearest proxy saw, or else from the peer's."""
-    forwarded = [value for name, value in scope["headers"] if name == b"x-forwarded-for"]
-    address = forwarded[-1].rpartition(b",")[2].strip() if forwarded else (scope.get("client") or [""])[0].encode()
-    return str(zlib.crc32(address) % shadow.CALLERS)

@@ -22,9 +22,9 @@ from ..wiring import Order
 from . import metrics
 from .counters import Counters
 from .exchange import Exchange, Result
+from .senders import is_sender
 
 HEADER = b"x-toolserving-shadow"
-CALLERS = 64
 COPY_TIMEOUT = 600
 
 _CREDENTIALS = (b"authorization", b"x-api-key")
@@ -40,14 +40,14 @@ class Shadow:
         self._in_flight: set[asyncio.Task[None]] = set()
 
     def pair_of(self, headers: Headers) -> tuple[str, str] | None:
-        """Of a copy that is meant for this pod: the serving pod's result, and the caller."""
+        """Of a copy that is meant for this pod: the serving pod's result, and the sender."""
         match header(headers, HEADER).decode("latin-1").split(), self._current():
-            case [token, result, caller], Order() as order if hmac.compare_digest(token.encode(), order.token.encode()):
-                if result in get_args(Result) and caller.isdecimal() and int(caller) < CALLERS:
-                    return result, str(int(caller))
+            case [token, result, sender], Order() as order if hmac.compare_digest(token.encode(), order.token.encode()):
+                if result in get_args(Result) and is_sender(sender):
+                    return result, sender
         return None
 
-    def copy(self, exchange: Exchange, headers: Headers, result: Result, caller: str) -> None:
+    def copy(self, exchange: Exchange, headers: Headers, result: Result, sender: str) -> None:
         order = self._current()
         if not (order and order.url) or time.time() > order.until or random.random() >= order.share:
             return
@@ -59,7 +59,7 @@ class Shadow:
             is_stored = exchange.api == "responses"
             body = msgspec.json.encode(exchange.request | {"store": False}) if is_stored else bytes(exchange.body)
             sent = [(name, value) for name, value in headers if name in _CREDENTIALS]
-            sent.append((HEADER, f"{order.token} {result} {caller}".encode()))
+            sent.append((HEADER, f"{order.token} {result} {sender}".encode()))
             task = asyncio.ensure_future(self._send(f"{order.url}/v1{APIS[exchange.api].path}", sent, body))
             self._in_flight.add(task)
             task.add_done_callback(self._in_flight.discard)

@@ -5,6 +5,7 @@ readings.py   what the operator knows of one running engine
 record.py     all that a revision's pods have counted, and the ConfigMap that keeps it
 books.py      the records and readings of one resource, for one plan
 evidence.py   tests that stay valid however often they are made
+relays.py     leaves out a peer that speaks for other callers, since it may have made them up
 findings.py   what those tests and the gate's floors say of a revision or a pod
 pairs.py      what two revisions made of the same requests, in shadow
 """

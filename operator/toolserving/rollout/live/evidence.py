@@ -16,6 +16,7 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from toolserving.pod.live.metrics import TRIALS
+from toolserving.pod.live.senders import caller_of
 from toolserving.rollout.live.counts import Counts, by
 
 # The best stakes depend on the rates and the records' sizes, so the capital is split among these, in these shares.
@@ -49,8 +50,10 @@ Scores = Mapping[Group, Score]
 
 def scores(counts: Counts, check: str) -> dict[Group, Score]:
     """`check` is `schema` or `integrity`."""
-    faults = by(counts, TRIALS, "subject", "caller", check=check, passed="false")
-    trials = by(counts, TRIALS, "subject", "caller", check=check)
+    trials, faults = Counts(), Counts()
+    for (subject, sender, passed), count in by(counts, TRIALS, "subject", "caller", "passed", check=check).items():
+        trials[group := (subject, caller_of(sender))] += count
+        faults[group] += count * (passed == "false")
     return {Group(*group): Score(count, faults[group]) for group, count in trials.items() if count}
 
 

@@ -11,6 +11,7 @@ from toolserving.rollout.live.counts import Counts, added, by, total
 from toolserving.rollout.live.evidence import Score, Scores, exceeds, is_worse, scores, summed
 from toolserving.rollout.live.readings import WINDOW
 from toolserving.rollout.live.record import Record
+from toolserving.rollout.live.relays import senders, without_each_relay
 
 #: For each of the two checks, the chance that an equal revision is ever called worse.
 SIGNIFICANCE = 0.004
@@ -45,7 +46,9 @@ def regression(new: Counts, old: Counts, gate: GateSpec) -> str | None:
     for floor in floors(gate):
         before = scores(old, floor.check)
         now = {group: score for group, score in scores(new, floor.check).items() if group in before}
-        if _misses(now, floor.allowed) and is_worse(now, before, SIGNIFICANCE):
+        rests = (scores(rest, floor.check) for rest in without_each_relay(new, TRIALS, senders(old)))
+        is_found = _misses(now, floor.allowed) and is_worse(now, before, SIGNIFICANCE)
+        if is_found and all(is_worse(rest, before, SIGNIFICANCE, on_one_callers_word=True) for rest in rests):
             fall = f"from {floor.told(summed(before[group] for group in now))} to {floor.told(summed(now.values()))}"
             return f"For the same tools and callers, the live {floor.measure} fell {fall}.{_most_faults(new, floor)}"
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from toolserving.pod.live.metrics import PAIRS
+from toolserving.pod.live.senders import caller_of
 from toolserving.rollout.live.counts import Counts, by
 from toolserving.rollout.live.evidence import Score, exceeds, summed
 
@@ -13,10 +14,10 @@ Differences = Mapping[str, Score]
 def differences(counts: Counts, bad: str, good: Collection[str]) -> Differences:
     """Pairs in which one side's result was `bad`, and the other's was among `good`."""
     found: dict[str, Score] = {}
-    for (serving, candidate, caller), count in by(counts, PAIRS, "serving", "candidate", "caller").items():
+    for (serving, candidate, sender), count in by(counts, PAIRS, "serving", "candidate", "caller").items():
         is_worse, is_better = candidate == bad and serving in good, serving == bad and candidate in good
         this = Score(count * (is_worse or is_better), count * is_worse)
-        found[caller] = summed([found.get(caller, Score()), this])
+        found[caller_of(sender)] = summed([found.get(caller_of(sender), Score()), this])
     return found
 
 

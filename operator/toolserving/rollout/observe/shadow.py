@@ -1,12 +1,16 @@
 """What copies of real requests say of the candidate."""
 
+from collections.abc import Callable
+
 from toolserving.api.status import ExposureOutcome
-from toolserving.pod.live.metrics import COPIES, NO_TOOL, PAIRS, SHADOW_FAULTS, TRIALS
+from toolserving.pod.live.metrics import COPIES, NO_TOOL, PAIRS, SHADOW_FAULTS
+from toolserving.pod.live.senders import caller_of
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.live.counts import Counts, by, total
 from toolserving.rollout.live.evidence import summed
 from toolserving.rollout.live.pairs import Differences, differences, lean_worse
+from toolserving.rollout.live.relays import senders, without_each_relay
 from toolserving.rollout.observe import shares
 from toolserving.rollout.states import Candidate, Rollout, Stable
 from toolserving.rollout.wording import title
@@ -15,6 +19,8 @@ from toolserving.rollout.wording import title
 SIGNIFICANCE = 0.005
 #: Two sound revisions may differ on when to call. To lose more than this share of the calls is a fault.
 MOST_LOST = 0.2
+
+_Comparison = Callable[[Counts], Differences]
 
 
 def is_due(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
@@ -59,10 +65,9 @@ def _ending(state: Rollout, facts: Facts, candidate: Candidate) -> tuple[Exposur
     if hang := shares.hang(facts, candidate):
         return "failed", f"It hung on copies of real requests. {hang}"
     counts, doubt = facts.live.record(candidate.revision).counts, None
-    for found, what in _comparisons(counts, stable, candidate):
-        if lean_worse(found, SIGNIFICANCE):
-            callers = {*found, *(one for (one,) in by(facts.live.record(stable.revision).counts, TRIALS, "caller"))}
-            if len(callers) == 1 or all(lean_worse(found, SIGNIFICANCE, without=caller) for caller in found):
+    for compare, what in _comparisons(counts, stable, candidate):
+        if lean_worse(compare(counts), SIGNIFICANCE):
+            if _is_borne_out(compare, counts, senders(facts.live.record(stable.revision).counts)):
                 return "failed", f"On copies of real requests, {what}"
             doubt = f"In shadow, {what} That rests on one caller of several, who cannot reject a revision alone."
     is_done = _compared(facts, candidate) >= asked.requests
@@ -75,25 +80,38 @@ def _ending(state: Rollout, facts: Facts, candidate: Candidate) -> tuple[Exposur
     return "inconclusive", f"Too few requests came in {asked.timeout} of shadow. {progress(state, facts, candidate)}"
 
 
-def _comparisons(counts: Counts, stable: Stable, candidate: Candidate) -> list[tuple[Differences, str]]:
+def _is_borne_out(compare: _Comparison, counts: Counts, served: set[str]) -> bool:
+    """It holds without any one caller, unless there is no other, and without any one relay."""
+    found, known = compare(counts), served | senders(counts, PAIRS)
+    left_out = found if len(set(map(caller_of, known))) > 1 else {}
+    rests = map(compare, without_each_relay(counts, PAIRS, known))
+    return all(lean_worse(found, SIGNIFICANCE, without=caller) for caller in left_out) and all(
+        lean_worse(rest, SIGNIFICANCE) for rest in rests
+    )
+
+
+def _comparisons(counts: Counts, stable: Stable, candidate: Candidate) -> list[tuple[_Comparison, str]]:
     """Each with what to say if the candidate loses it."""
-    faults, lost = _faults(counts), differences(counts, "text", ["call"])
-    (differing, worse), (swapped, dropped) = summed(faults.values()), summed(lost.values())
+    (differing, worse), (swapped, dropped) = summed(_faults(counts).values()), summed(_lost(counts).values())
     most = ", ".join(
         f"{kind}{'' if tool == NO_TOOL else f' in {tool}'} ({count})"
         for (kind, tool), count in by(counts, SHADOW_FAULTS, "kind", "tool").most_common(3)
     )
     words = f"it alone had a fault on {worse} of {total(counts, PAIRS)}, and the serving revision alone on "
-    found = [(faults, f"{words}{differing - worse}. Most faults: {most}.")]
+    found: list[tuple[_Comparison, str]] = [(_faults, f"{words}{differing - worse}. Most faults: {most}.")]
     calls, old, new = total(counts, PAIRS, serving="call"), stable.revision, candidate.revision
     is_same_model = (old.model, old.model_revision) == (new.model, new.model_revision)
     if is_same_model and dropped - (swapped - dropped) > MOST_LOST * calls:
-        found.append((lost, f"it made no call on {dropped} of the {calls} on which the serving revision made one."))
+        found.append((_lost, f"it made no call on {dropped} of the {calls} on which the serving revision made one."))
     return found
 
 
 def _faults(counts: Counts) -> Differences:
     return differences(counts, "fault", ["call", "text"])
+
+
+def _lost(counts: Counts) -> Differences:
+    return differences(counts, "text", ["call"])
 
 
 def _compared(facts: Facts, candidate: Candidate) -> int:
