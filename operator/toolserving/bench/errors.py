@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class Halted(Exception):
     """The run could not go on: a signal came, nothing moved, or the server went away."""
+
+
+class Absent(Halted):
+    """The server never answered, though it was waited for."""

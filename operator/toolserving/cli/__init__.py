@@ -10,6 +10,7 @@ from click.shell_completion import CompletionItem
 SECTIONS = {
     "Test a server": {
         "bench": "Check the tool calls of an OpenAI-compatible server.",
+        "gate": "Judge a new server against the serving one, as the operator does.",
         "compare": "Set runs side by side, and test each against the first.",
         "probe": "Find the level at which a server constrains tool calls.",
         "lint": "Name the keywords of tool schemas that vLLM does not enforce.",
@@ -40,7 +41,6 @@ SECTIONS = {
     "Run the operator": {
         "manifests": "Print the objects that install the operator.",
         "operator": "Run the operator.",
-        "gate": "Judge a candidate, as the operator's gate Job does.",
     },
 }
 _KUBECTL_OPTIONS = ("-n", "--namespace", "--context", "--kubeconfig")

@@ -1,10 +1,12 @@
 """The flags, progress and exit codes that `bench`, `probe` and `gate` share."""
 
 import math
+import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -131,6 +133,18 @@ def conditions_of(options: Options) -> Conditions:
 
 def thresholds_of(options: Options) -> Thresholds:
     return Thresholds(*(options[name] for name in Thresholds.__struct_fields__))
+
+
+def check_writable(path: Path, flag: str, inputs: Sequence[Path]) -> None:
+    """Before the run, since an hour's answers should not be lost to a typing error."""
+    if path.exists() and not path.is_file():
+        return
+    if path.resolve() in [other.resolve() for other in inputs]:
+        raise BadInput(f"{flag} would overwrite {path}, which this run also uses; name another file")
+    if not path.parent.is_dir():
+        raise BadInput(f"{flag}: the folder {path.parent} does not exist")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise BadInput(f"{flag}: {path} cannot be written")
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """`toolserving bench`: judge any OpenAI-compatible server's tool calls."""
 
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +50,8 @@ def command(sources: tuple[str, ...], **options: Any) -> None:
     if options["raw"]:
         raise BadInput("--use_raw_completions bypasses the server's tool parser, which is the part under test")
     inputs = [*map(Path, sources), *filter(None, [options["baseline"]])]
-    _check_writable(options["output"], "--output", inputs)
-    _check_writable(options["summary"], "--summary", [*inputs, options["output"]])
+    shared.check_writable(options["output"], "--output", inputs)
+    shared.check_writable(options["summary"], "--summary", [*inputs, options["output"]])
 
     with shared.bad_input():
         server, sampling = shared.server_of(options), shared.sampling_of(options)
@@ -88,15 +86,3 @@ def command(sources: tuple[str, ...], **options: Any) -> None:
     if report.outcomes and not report.run.is_whole:
         click.echo("\nTo send only the cases that are missing, run again with --incremental.", err=True)
     raise SystemExit(shared.EXIT_CODES[report.run.assessment.verdict])
-
-
-def _check_writable(path: Path, flag: str, inputs: Sequence[Path]) -> None:
-    """Before the run, since an hour's answers should not be lost to a typing error."""
-    if path.exists() and not path.is_file():
-        return
-    if path.resolve() in [other.resolve() for other in inputs]:
-        raise BadInput(f"{flag} would overwrite {path}, which this run also uses; name another file")
-    if not path.parent.is_dir():
-        raise BadInput(f"{flag}: the folder {path.parent} does not exist")
-    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise BadInput(f"{flag}: {path} cannot be written")

@@ -5,6 +5,7 @@ import itertools
 import os
 import signal
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
@@ -21,11 +22,13 @@ from toolserving.bench.report.stored import pack, verdict_message
 from toolserving.bench.run.gate import Gate
 from toolserving.bench.run.plan import Plan
 from toolserving.bench.text import one_line
+from toolserving.bench.wire.server import Server
 from toolserving.cli import BadInput
 from toolserving.cli import _benchmark as shared
+from toolserving.cli._results import form_of, render_as
 from toolserving.verdict import report_line
 
-_TERMINATION_LOG = "/dev/termination-log"
+_TERMINATION_LOG = Path("/dev/termination-log")
 _PATH = click.Path(path_type=Path, readable=False)
 
 
@@ -35,15 +38,22 @@ class _Command(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            named = [after for word, after in itertools.pairwise(words) if word == "--verdict-file"]
-            verdict_file = Path(named[-1] if named else _TERMINATION_LOG)
-            _conclude(_no_verdict(error.format_message()), verdict_file, BadInput.exit_code)
+            named = [Path(after) for word, after in itertools.pairwise(words) if word == "--verdict-file"]
+            _conclude(_no_verdict(error.format_message()), named[-1] if named else None, [], BadInput.exit_code)
 
 
 @click.command(cls=_Command, context_settings={"show_default": True})
 @click.argument("sources", metavar="[SUITE]...", nargs=-1)
 @shared.server_options(concurrency=16)
-@click.option("--verdict-file", type=_PATH, default=_TERMINATION_LOG, help="Where the verdict goes, as JSON.")
+@click.option("--verdict-file", type=_PATH, help=f"Where the verdict goes, as JSON. In a pod: {_TERMINATION_LOG}.")
+@click.option(
+    "--report",
+    "reports",
+    type=click.Path(dir_okay=False, path_type=Path),
+    multiple=True,
+    help="Write the report here, by its extension: .md, .html, .xml (JUnit), .json, .txt, or .gz for --baseline. "
+    "It may be repeated.",
+)
 @click.option(
     "--strict-level",
     type=click.Choice(["parameter", "function", "auto"]),
@@ -57,6 +67,12 @@ class _Command(click.Command):
 @click.option("--model-changed", is_flag=True, help="The baseline is another model: only report unlike habits.")
 @click.option("--baseline-url", metavar="URL", help="With no stored baseline, measure this server (BASELINE_API_KEY).")
 @click.option("--baseline-model", metavar="NAME", help="The model's name at --baseline-url. Default: --model.")
+@click.option(
+    "--baseline-concurrency",
+    type=click.IntRange(1, 4096),
+    help="Requests in flight at --baseline-url. Default: a quarter of --concurrency.",
+)
+@click.option("--baseline-optional", is_flag=True, help="If nothing answers at --baseline-url, judge without it.")
 @click.option("--early-stop/--no-early-stop", default=True, help="Stop as soon as a floor is clearly missed.")
 @shared.api_option("An API that must pass. Default: chat. The others may not regress.")
 @click.option("--has-reasoning-parser", is_flag=True, help="Thoughts in a reply's content are a fault.")
@@ -71,18 +87,22 @@ class _Command(click.Command):
 @shared.skip_trait_option
 @shared.threshold_options
 def command(sources: tuple[str, ...], **options: Any) -> None:
-    """Judge a candidate, as the operator's gate Job does.
+    """Judge a new server, and compare it with the one that is serving. The operator's gate Job runs this.
 
-    The last line printed is `toolserving-report:` and the report, gzipped and in base64.
+    Without --report, the last line printed is `toolserving-report:` and the report, gzipped and in base64.
 
     Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive.
     """
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, _halt)
-    exit_code = None
+    exit_code, files = None, []
     try:
+        inputs = [*map(Path, sources), *filter(None, [options["baseline"], options["first_baseline"]])]
+        for file in options["reports"]:
+            shared.check_writable(file, "--report", inputs)
+            files.append(file)
         report = with_notes(_gate(sources, options).run(), options["notes"])
-    except InputError as error:
+    except (InputError, BadInput) as error:
         report, exit_code = _no_verdict(str(error)), BadInput.exit_code
     except Halted as error:
         report = _no_verdict(str(error))
@@ -90,7 +110,7 @@ def command(sources: tuple[str, ...], **options: Any) -> None:
         # Exit status 1 means that the candidate failed, so a fault of ours must not end with it.
         traceback.print_exc()
         report = _no_verdict(f"The gate itself failed: {type(error).__name__}: {error}")
-    _conclude(report, options["verdict_file"], exit_code)
+    _conclude(report, options["verdict_file"], files, exit_code)
 
 
 def _gate(sources: tuple[str, ...], options: shared.Options) -> Gate:
@@ -112,10 +132,6 @@ def _gate(sources: tuple[str, ...], options: shared.Options) -> Gate:
         enforcement_required=options["strict_level"] == "parameter",
         has_reasoning_parser=options["has_reasoning_parser"],
     )
-    baseline_server = None
-    if url := options["baseline_url"]:
-        key, model = os.environ.get("BASELINE_API_KEY", "").strip(), options["baseline_model"] or server.model
-        baseline_server = dataclasses.replace(server, base_url=url, model=model, api_key=key)
     return Gate(
         sources or ["builtin:default"],
         plan,
@@ -124,9 +140,21 @@ def _gate(sources: tuple[str, ...], options: shared.Options) -> Gate:
         options["expect_version"],
         options["baseline"],
         options["first_baseline"],
-        baseline_server,
+        _baseline_server(server, options),
         options["apis"],
+        options["baseline_concurrency"],
+        options["baseline_optional"],
     )
+
+
+def _baseline_server(candidate: Server, options: shared.Options) -> Server | None:
+    if not (url := (options["baseline_url"] or "").strip()):
+        return None
+    key, model = os.environ.get("BASELINE_API_KEY", "").strip(), options["baseline_model"] or candidate.model
+    try:
+        return dataclasses.replace(candidate, base_url=url, model=model, api_key=key)
+    except InputError as error:
+        raise InputError(f"For the baseline, {error}".replace("OPENAI_API_KEY", "BASELINE_API_KEY")) from None
 
 
 def _halt(number: int, frame: FrameType | None) -> None:
@@ -139,15 +167,21 @@ def _no_verdict(cause: str) -> Report:
     )
 
 
-def _conclude(report: Report, verdict_file: Path, exit_code: int | None) -> NoReturn:
+def _conclude(report: Report, verdict_file: Path | None, files: Sequence[Path], exit_code: int | None) -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_IGN)
     packed = pack(report)
-    try:
-        verdict_file.write_bytes(verdict_message(report, packed))
-    except OSError as error:
-        click.echo(f"The verdict could not be written to {verdict_file}: {error.strerror}. See --verdict-file.")
-        exit_code = BadInput.exit_code
+    contents = {file: packed if file.suffix == ".gz" else render_as(report, form_of(file)).encode() for file in files}
+    if verdict_file or _TERMINATION_LOG.exists():
+        contents[verdict_file or _TERMINATION_LOG] = verdict_message(report, packed)
+    for file, content in contents.items():
+        try:
+            file.write_bytes(content)
+        except OSError as error:
+            what, flag = ("report", "--report") if file in files else ("verdict", "--verdict-file")
+            click.echo(f"The {what} could not be written to {file}: {error.strerror}. See {flag}.")
+            exit_code = BadInput.exit_code
     click.echo(plain.render(report))
-    click.echo(report_line(packed))
+    if not files:
+        click.echo(report_line(packed))
     raise SystemExit(exit_code or shared.EXIT_CODES[report.run.assessment.verdict])

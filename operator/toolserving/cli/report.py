@@ -12,18 +12,10 @@ from toolserving.api.status import Entry, Status
 from toolserving.cli import BadInput, _no_verdict
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._options import complete_names, completing_revisions, kubectl_options, resource_name
-from toolserving.cli._results import FORMS, render_report
+from toolserving.cli._results import FORMS, form_of, render_report
 from toolserving.cli._revisions import choose, known
 from toolserving.cli._terminal import moment, plain
 
-_SUFFIXES = {
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".xml": "junit",
-    ".html": "html",
-    ".htm": "html",
-    ".json": "json",
-}
 _ENDINGS = ("Rejected", "Inconclusive")
 
 
@@ -51,7 +43,7 @@ def command(cluster: Cluster, name: str, revision: str | None, form: str | None,
     if output in FORMS:  # kubectl's spelling of the format
         form, output = form or output, None
     target = None if output in (None, "-") else Path(str(output))
-    form = form or _SUFFIXES.get(target.suffix.lower() if target else "", "text")
+    form = form or (form_of(target) if target else "text")
     source = Path(name)
     if source.exists() and not source.is_dir():
         if revision is not None:

@@ -19,6 +19,7 @@ class Server:
 
     def __init__(self):
         self.version = "0.31.0"
+        self.version_status = 200
         self.answer = lambda body, request: completion(call())
         self.probe = self.enforcing
         self.render = lambda body: json.dumps([body["tools"], body["messages"]])
@@ -50,7 +51,7 @@ class Server:
 
     async def _start(self):
         async def version(request):
-            return web.json_response({"version": self.version}, status=200 if self.version else 404)
+            return web.json_response({"version": self.version}, status=self.version_status if self.version else 404)
 
         async def file(request):
             return web.Response(body=self.files[request.match_info["name"]])

@@ -141,6 +141,80 @@ def test_a_baseline_server_that_fails_its_requests_excuses_nothing(gate, server,
     assert (status, verdict["verdict"]) == (3, "inconclusive")
 
 
+def test_the_serving_endpoint_gets_a_quarter_of_the_load_unless_told_otherwise(gate, production):
+    in_flight, seen = set(), []
+
+    async def counting(body, request):
+        in_flight.add(number(body))
+        seen.append(len(in_flight))
+        await asyncio.sleep(0.005)
+        in_flight.remove(number(body))
+        return completion(call())
+
+    production.answer = counting
+    for flags, most in (["--concurrency=8"], 2), (["--baseline-concurrency=1"], 1):
+        seen.clear()
+        assert gate("--baseline-url", production.url, *flags)[0] == 0
+        assert (max(seen), len(seen)) == (most, 40)
+
+
+def test_a_mistake_about_the_candidate_costs_the_serving_endpoint_nothing(gate, server, production):
+    status, verdict = gate("--baseline-url", production.url, "--base-url", server.address)
+    assert (status, production.received) == (2, [])
+    assert "a base URL usually ends in /v1" in verdict["message"]
+
+
+def test_a_serving_endpoint_that_is_down_is_inconclusive_unless_it_is_optional(gate, server, production):
+    production.stop()
+    flags = "--baseline-url", production.url, "--stall-timeout", 1
+
+    status, verdict = gate(*flags)
+    assert (status, server.received) == (3, [])
+    assert verdict["message"].startswith(f"The baseline could not be measured: {production.url} did not answer")
+
+    status, verdict = gate(*flags, "--baseline-optional")
+    assert status == 0
+    assert verdict["warnings"][0].startswith(f"Not compared with the baseline: {production.url} did not answer")
+
+
+@pytest.mark.parametrize(("answer", "status"), [(lambda *_: web.Response(status=401), 2), ("terminate", 3)])
+def test_an_optional_baseline_excuses_neither_a_refused_key_nor_a_signal(gate, server, production, answer, status):
+    production.answer = terminate if answer == "terminate" else answer
+    assert gate("--baseline-url", production.url, "--baseline-optional", "--concurrency", 1)[0] == status
+    assert server.received == []
+
+
+def test_a_bad_baseline_url_is_told_from_a_bad_base_url(gate):
+    status, verdict = gate("--baseline-url", "http://me:secret@localhost/v1")
+    assert status == 2
+    assert verdict["message"].startswith("For the baseline") and "BASELINE_API_KEY" in verdict["message"]
+
+
+def test_outside_a_pod_the_gate_writes_the_reports_that_it_is_asked_for(toolserving, server, monkeypatch):
+    monkeypatch.setattr("toolserving.cli.gate._TERMINATION_LOG", Path("termination-log"))
+    command = "gate", "suite.jsonl", "--base-url", server.url, "--model", "m", "--min-calls", 10
+    server.version_status = 403
+
+    result = toolserving(*command, "--report", "report.md", "--report", "report.gz", "--report", "report.json")
+    assert (result.exit_code, "toolserving-report:" in result.output) == (0, False)
+    assert Path("report.md").read_text().startswith("# Pass: tool calls of m\n")
+    assert saved("report.json")["verdict"] == "pass"
+    assert not Path("termination-log").exists()
+
+    server.answer = wrong_on(14)
+    Path("termination-log").touch()
+    assert toolserving(*command, "--baseline", "report.gz").exit_code == 1
+    assert saved("termination-log")["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(("file", "cause"), [("gone/report.md", "does not exist"), ("suite.jsonl", "would overwrite")])
+def test_a_report_that_cannot_be_written_is_refused_before_the_run(gate, server, file, cause):
+    suite = Path("suite.jsonl").read_text()
+    status, verdict = gate("--report", file)
+    assert (status, server.received, Path("suite.jsonl").read_text()) == (2, [], suite)
+    assert cause in verdict["message"]
+
+
 async def hang(*_):
     await asyncio.Event().wait()
 

@@ -23,7 +23,7 @@ def render(report: Report) -> str:
         "Commonest faults": table([("kind", "cases", "commonest"), *faults]) if faults else [],
         "Advice": [f"- {escape(line)}" for line in wording.advice(report)],
         "Warnings": [f"- {escape(line)}" for line in assessment.warnings],
-        "Figures": table([("", ""), *wording.facts(report)]),
+        "Figures": table([("", ""), *wording.facts(report)]) if report.figures.cases else [],
         "Failing cases": _cases(report),
     }
     lines = [f"# {escape(wording.title(report))}", "", escape(report.message)]

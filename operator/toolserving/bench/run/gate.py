@@ -1,5 +1,6 @@
 """The gate: the benchmark as a Job runs it, against a candidate."""
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Sequence
@@ -9,17 +10,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from toolserving.bench.cases.apis import required_apis, spread
+from toolserving.bench.cases.prompt_probes import prompt_probe
 from toolserving.bench.cases.suite import Suite, open_suite
 from toolserving.bench.checks.baseline import Baseline
 from toolserving.bench.checks.terms import Check, Terms
 from toolserving.bench.checks.verdict import Assessment
-from toolserving.bench.errors import Halted
+from toolserving.bench.errors import Absent, Halted, InputError
 from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.report.model import Report, Run, build_report
 from toolserving.bench.run.baselines import load_baseline
 from toolserving.bench.run.plan import Plan
 from toolserving.bench.run.runner import Runner
-from toolserving.bench.run.tasks import run_until_signalled
+from toolserving.bench.run.tasks import run_until_signalled, unless_stalled
 from toolserving.bench.text import counted, one_line
 from toolserving.bench.wire.client import connect
 from toolserving.bench.wire.server import Server
@@ -42,13 +44,17 @@ class Gate:
     baseline_server: Server | None = None
     apis: Sequence[Api] = ()
     """Those that must pass. The others get a sample of the suite, and may not regress."""
+    baseline_concurrency: int | None = None
+    """Requests in flight at `baseline_server`, which has users. Unset, it is a quarter of the plan's."""
+    baseline_optional: bool = False
+    """If nothing answers at `baseline_server`, the floors decide."""
     _warnings: list[str] = dataclasses.field(default_factory=list)
 
     def run(self) -> Report:
         """Raises InputError or Halted when the suite never starts."""
         with open_suite(*self.sources) as written, spread(written, self.apis or ["chat"], sample_others=True) as suite:
             self.terms = dataclasses.replace(self.terms, apis=required_apis(written, self.apis, as_written=False))
-            version = self._wait_for(self.plan.server)
+            version = self._wait_for(self.plan.server, needs_version=bool(self.expect_version))
             if self.expect_version and not is_version(version, self.expect_version):
                 said = f"reports version {one_line(version, 64)}" if version else "reports no version at /version"
                 check = Check("fail", f"The server {said}, and {self.expect_version} was pinned.")
@@ -64,12 +70,25 @@ class Gate:
                 self._warnings
             )
 
-    def _wait_for(self, server: Server) -> str | None:
+    def _wait_for(self, server: Server, *, needs_version: bool = False) -> str | None:
         async def ask() -> str | None:
             async with connect(server) as client:
                 return await client.version(min(_SECONDS_TO_ANSWER, self.plan.stall_timeout or _SECONDS_TO_ANSWER))
 
-        return run_until_signalled(ask())
+        # A gateway may refuse every path outside /v1. If the key is at fault, the next request shows it.
+        with contextlib.nullcontext() if needs_version else contextlib.suppress(InputError):
+            return run_until_signalled(ask())
+        return None
+
+    def _try_candidate(self) -> None:
+        """So that a wrong key or model name is found before the baseline's server is put to work."""
+        request = replace(self.plan.sampling, max_tokens=1).request(prompt_probe(), self.plan.server.model)
+
+        async def ask() -> None:
+            async with connect(self.plan.server) as client:
+                await unless_stalled(client.send(request), client, self.plan.stall_timeout)
+
+        run_until_signalled(ask())
 
     def _stored(self, path: Path | None, suite: Suite, title: str) -> Baseline | None:
         if path is None:
@@ -83,10 +102,23 @@ class Gate:
     def _measured(self, suite: Suite) -> Baseline | None:
         if self.baseline_server is None:
             return None
-        self._wait_for(self.baseline_server)
-        timing = self.plan.timing and replace(self.plan.timing, under_load=True)
+        self._try_candidate()
+        try:
+            self._wait_for(self.baseline_server)
+        except Absent as error:
+            if not self.baseline_optional:
+                raise Halted(f"The baseline could not be measured: {error}") from None
+            self._warnings.append(f"Not compared with the baseline: {str(error).rstrip('.')}.")
+            return None
+        concurrency = self.baseline_concurrency or max(1, self.plan.concurrency // 4)
+        timing = self.plan.timing and replace(self.plan.timing, concurrency=concurrency, under_load=True)
         plan = dataclasses.replace(
-            self.plan, server=self.baseline_server, probes=False, early_stop=False, timing=timing
+            self.plan,
+            server=self.baseline_server,
+            concurrency=concurrency,
+            probes=False,
+            early_stop=False,
+            timing=timing,
         )
         report = Runner(
             suite, plan, Terms(apis=self.terms.apis), on_outcome=self.progress("Baseline", len(suite))

@@ -16,7 +16,7 @@ import aiohttp
 import msgspec
 
 from toolserving.bench import limits
-from toolserving.bench.errors import Halted, InputError
+from toolserving.bench.errors import Absent, Halted, InputError
 from toolserving.bench.text import one_line
 from toolserving.bench.wire.request import Request
 from toolserving.bench.wire.server import Server
@@ -93,7 +93,7 @@ class Client:
             except (aiohttp.ClientError, OSError) as error:
                 reason = _describe(error)
             if time.monotonic() >= deadline:
-                raise Halted(f"{self.server.url} did not answer within {patience:g} s: {self.server.redact(reason)}")
+                raise Absent(f"{self.server.url} did not answer within {patience:g} s: {self.server.redact(reason)}")
             await asyncio.sleep(0.25)
 
     async def serves(self, api: Api) -> bool:
