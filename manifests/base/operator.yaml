@@ -147,6 +147,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - get
+- apiGroups:
   - ''
   resources:
   - events

@@ -14,6 +14,7 @@ from click.testing import CliRunner
 
 from sandbox import bundle
 from sandbox.cluster import Cluster
+from sandbox.devices import DRIVER, claim_template, device_class, resource_slice
 from sandbox.registry import Registry
 from sandbox.story.serving import merged
 from sandbox.tools import ROOT
@@ -204,6 +205,32 @@ def test_a_quota_must_hold_every_replica_and_should_hold_a_candidate(place):
     assert place.doctor(replicas=3)["quota"].startswith("fail: Quota team has 2 requests.nvidia.com/gpu left")
     assert place.doctor(replicas=2)["quota"].startswith("warn")
     assert place.doctor(replicas=2, rollout={"maxUnavailable": 1}) == {}
+
+
+def test_devices_are_counted_from_slices_claims_and_the_quota_of_their_class(place):
+    def found(count=2, request=None, replicas=1):
+        template = claim_template(place.namespace, "gpus", count, **request or {})
+        return place.doctor(template, replicas=replicas, engine={"gpus": 2, "resourceClaimTemplate": "gpus"})
+
+    assert "does not exist" in place.doctor(engine={"resourceClaimTemplate": "typo"})["devices"]
+    assert f"DeviceClass {DRIVER}, which does not exist" in found()["devices"]
+    place.create(device_class())
+    assert found()["gpus"].startswith(f"fail: No node has {DRIVER}. Set engine.accelerator to nvidia.com/gpu")
+
+    spec = claim_template(place.namespace, "held", 1)["spec"]["spec"]
+    place.create(resource_slice("b", 5), place.object("ResourceClaim", "held", "resource.k8s.io/v1", spec=spec))
+    assert found() == {} and found(1)["devices"].startswith("warn: engine.gpus is 2, but")
+    assert found(None, {"allocationMode": "All"})["gpus"].startswith("unknown: Only the scheduler")
+
+    results = [{"request": "gpus", "driver": DRIVER, "pool": "b", "device": f"gpu-{n}"} for n in range(2)]
+    claim = f"/apis/resource.k8s.io/v1/namespaces/{place.namespace}/resourceclaims/held/status"
+    place.api.merge(claim, {"status": {"allocation": {"devices": {"results": results}}}})
+    assert f"3 of 5 {DRIVER}" in place.run().stdout and "not for a candidate" in found()["gpus"]
+    assert f"needs 2 {DRIVER}, and the most that a node has free is 3" in found(replicas=2)["gpus"]
+
+    place.quota({f"{DRIVER}.deviceclass.resource.k8s.io/devices": "1"})
+    assert found()["quota"].startswith(f"fail: Quota team has 1 {DRIVER}.deviceclass")
+    place.cluster.kubectl("delete", "resourceslice", "b")
 
 
 OLD = {"spec": {"nodeSelector": {"pool": "old"}}}

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from sandbox.cluster import Cluster
+from sandbox.devices import device_class, resource_slice
 from sandbox.registry import Registry
 from sandbox.story.serving import Serving
 from sandbox.story.stage import Stage
@@ -133,6 +134,18 @@ def gpu_nodes(sandbox, namespace):
     yield gpu_nodes
     for name in added:
         sandbox.remove_node(name)
+
+
+@pytest.fixture
+def device_nodes(gpu_nodes, stage, namespace):
+    """The same, with GPUs that only a ResourceClaim can take."""
+
+    def device_nodes(*counts):
+        pod_template = gpu_nodes(*[0] * len(counts))
+        stage.apply(device_class(), *(resource_slice(f"{namespace}-{n}", gpus) for n, gpus in enumerate(counts)))
+        return pod_template
+
+    return device_nodes
 
 
 @pytest.fixture

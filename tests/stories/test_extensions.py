@@ -5,6 +5,7 @@ By default their CRDs are stand-ins with no schema. STORIES_CRDS names a folder 
 
 import pytest
 
+from sandbox.devices import claim_template
 from sandbox.story.extensions import install
 from sandbox.story.serving import merged
 from toolserving.api import names
@@ -37,6 +38,16 @@ def test_a_model_on_two_nodes_asks_for_leader_worker_set_and_is_then_one_replica
     serving.wait_until("Ready")
     assert (serving.status.replicas, serving.stable.gpus, len(serving.children("Pod", "worker"))) == (1, 4, 1)
     assert serving.children("LeaderWorkerSet")[0]["metadata"]["generation"] == 1
+
+
+def test_each_pod_of_a_group_claims_devices_of_its_own(apply, stage, namespace, device_nodes):
+    install(stage, "LeaderWorkerSet")
+    stage.apply(claim_template(namespace, "two", 2))
+    serving = apply(engine={"gpus": 2, "nodes": 2, "resourceClaimTemplate": "two"}, podTemplate=device_nodes(2, 1))
+    make_group(serving, *serving.wait_for("its workload", lambda _: serving.children("LeaderWorkerSet")))
+
+    serving.wait_until("InsufficientResources")
+    assert "It needs 4 devices by ResourceClaimTemplate two" in serving.message
 
 
 def test_an_inference_pool_selects_what_the_service_does(apply, stage, sandbox):

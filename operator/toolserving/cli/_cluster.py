@@ -97,9 +97,9 @@ class Cluster:
         found = self._get(self.path(_API, names.PLURAL, name))
         return Serving.read(found) if found else None
 
-    def find(self, kind: str, name: str) -> Json | None:
-        """An object of a core kind, such as ConfigMap, in the namespace."""
-        return self._get(self.path("/api/v1", f"{kind.lower()}s", name))
+    def find(self, kind: str, name: str, api: str = "/api/v1") -> Json | None:
+        """An object in the namespace."""
+        return self._get(self.path(api, f"{kind.lower()}s", name))
 
     def meant_by(self, document: Json) -> Self:
         """As for `kubectl apply`, an object's own namespace comes before the context's, and -n must agree with it."""

@@ -9,8 +9,9 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec, parse
 from toolserving.cli._connection import Denied
-from toolserving.cli._survey import CORE, Survey, if_allowed
-from toolserving.doctor import admission, install, nodes, references, storage
+from toolserving.cli._survey import CORE, DEVICES, Survey, if_allowed
+from toolserving.doctor import admission, claims, install, nodes, references, storage
+from toolserving.doctor.claims import Inventory
 from toolserving.doctor.diagnosis import Diagnosis, fail, ok, unknown, warn
 from toolserving.doctor.subject import Subject
 from toolserving.registry.errors import NoAccess, Refused, Unavailable
@@ -18,6 +19,7 @@ from toolserving.registry.hub import Weights
 from toolserving.rollout import validation
 from toolserving.rollout.observed import Site
 from toolserving.rollout.render import render
+from toolserving.workloads import devices
 from toolserving.workloads.jobs import is_offline
 
 Checks = Iterator[tuple[str, Diagnosis]]
@@ -43,7 +45,7 @@ def examine(survey: Survey, document: Json | None) -> Checks:
     elif subject and document:
         yield from _Resource(survey, subject, document).checks()
         return
-    yield _made("gpus", lambda: nodes.accelerators(survey.nodes, survey.all_pods))
+    yield _made("gpus", lambda: nodes.accelerators(survey.nodes, survey.all_pods, _visible_devices(survey)))
     if survey.namespace is not None:
         yield _made("quota", lambda: admission.quotas_in_use(survey.here("resourcequotas")))
         yield "pod-security", admission.pod_security(survey.namespace, None, None)
@@ -61,8 +63,11 @@ class _Resource:
         rehearsals, own = if_allowed(lambda: self._rehearsals), survey.pods_of(subject)
         yield "pod-security", admission.pod_security(survey.namespace or {}, subject, rehearsals)
         yield _made("admission", lambda: admission.admission(self._rehearsals, is_running=bool(own)))
-        yield _made("quota", lambda: admission.quota(subject, survey.here("resourcequotas"), rehearsals or {}, own))
-        yield _made("gpus", lambda: nodes.room(subject, survey.nodes, survey.all_pods))
+        yield _made("quota", lambda: self._quota(rehearsals or {}, own))
+        if self._claims_devices:
+            classes = if_allowed(lambda: survey.device_classes)
+            yield _made("devices", lambda: claims.template(subject, self._claim_template, classes))
+        yield _made("gpus", self._room)
         if engine.gpus and engine.accelerator.startswith("nvidia.com/"):
             yield _made("hardware", lambda: nodes.hardware(subject, survey.nodes, self._size))
         yield _made("cache", self._cache)
@@ -89,6 +94,25 @@ class _Resource:
     @property
     def _size(self) -> int | None:
         return self._weights.size if isinstance(self._weights, Weights) else None
+
+    @property
+    def _claims_devices(self) -> bool:
+        return bool(self.subject.spec.engine.resource_claim_template) and devices.API_VERSION in self.survey.apis
+
+    @cached_property
+    def _claim_template(self) -> Json | None:
+        name = self.subject.spec.engine.resource_claim_template
+        return self.survey.find(devices.TEMPLATE, name, DEVICES) if name and self._claims_devices else None
+
+    def _quota(self, rehearsals: admission.Rehearsals, own: list[Json]) -> Diagnosis:
+        return admission.quota(self.subject, self.survey.here("resourcequotas"), rehearsals, own, self._claim_template)
+
+    def _room(self) -> Diagnosis:
+        survey = self.survey
+        if not self._claims_devices:
+            return nodes.room(self.subject, survey.nodes, survey.all_pods, _visible_devices(survey))
+        claimed = claims.needs(self._claim_template, survey.device_classes)
+        return nodes.room(self.subject, survey.nodes, survey.all_pods, survey.inventory, claimed)
 
     def _spec(self) -> Diagnosis:
         if names.API_VERSION in self.survey.apis:
@@ -141,6 +165,11 @@ class _Resource:
         if isinstance(self._weights, Exception):
             raise self._weights
         return ok(f"{name} is at commit {self._weights.commit}.")
+
+
+def _visible_devices(survey: Survey) -> Inventory:
+    """For the checks that can do without."""
+    return if_allowed(lambda: survey.inventory) or Inventory()
 
 
 def _subject(survey: Survey, document: Json) -> Subject:

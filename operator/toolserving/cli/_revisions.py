@@ -1,10 +1,16 @@
-"""Finds the revision that a user means by a hash, the start of one, or a vLLM version."""
+"""Finds the revision that a user means by a hash, the start of one, or a vLLM version, and its stored pod."""
 
 from collections.abc import Iterable
 
+import click
+
+from toolserving.api import names
 from toolserving.api.status import Entry, Revision, Status
 from toolserving.cli import BadInput
+from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._terminal import plain
+from toolserving.rollout.wording import title
+from toolserving.workloads import workload
 
 
 def known(status: Status) -> list[Revision]:
@@ -22,3 +28,12 @@ def choose(wanted: str, among: Iterable[Revision | Entry | None], role: str) -> 
     if matches:
         raise BadInput(plain(f"{wanted!r} is the start of several revisions: {listed}."))
     raise BadInput(plain(f"{wanted!r} is not {role}. " + (f"Choose from: {listed}." if listed else "There is none.")))
+
+
+def blueprint_of(cluster: Cluster, serving: Serving, revision: Revision) -> workload.Blueprint:
+    labels = f"{names.NAME}={serving.name},{names.ROLE}=revision,{names.REVISION}={revision.revision}"
+    for record in cluster.connection.items(cluster.path("/api/v1", "configmaps"), labelSelector=labels):
+        if blueprint := workload.from_record(record):
+            return blueprint
+    change = f" Its change was: {revision.change}." if revision.change else ""
+    raise click.ClickException(plain(f"The pod of {title(revision)} is no longer stored.{change}"))

@@ -14,15 +14,18 @@ from toolserving.api.base import Json
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._connection import Denied, NotFound
 from toolserving.cli._resources import Files
+from toolserving.doctor.claims import Inventory
 from toolserving.doctor.install import Operator
 from toolserving.doctor.subject import Subject
 from toolserving.registry import hub
 from toolserving.registry.credentials import for_repository
 from toolserving.registry.http import new_session
 from toolserving.registry.images import Registry
+from toolserving.workloads import devices
 
 T = TypeVar("T")
 CORE = "/api/v1"
+DEVICES = f"/apis/{devices.API_VERSION}"
 _LIVE = "status.phase!=Succeeded,status.phase!=Failed"
 _OPERATOR = "app.kubernetes.io/name=toolserving,app.kubernetes.io/component=operator"
 
@@ -47,10 +50,10 @@ class Survey:
     def here(self, plural: str, **query: str) -> list[Json]:
         return self.everywhere(self.cluster.path(CORE, plural), **query)
 
-    def find(self, kind: str, name: str) -> Json | None:
+    def find(self, kind: str, name: str, api: str = CORE) -> Json | None:
         """An object in the user's files, which is about to be applied, or else in the namespace."""
         given = self.files.of_kind(kind).get(name) if self.files else None
-        return given or self.cluster.find(kind, name)
+        return given or self.cluster.find(kind, name, api)
 
     @cached_property
     def apis(self) -> set[str]:
@@ -96,6 +99,16 @@ class Survey:
 
     def storage(self, plural: str) -> list[Json] | None:
         return if_allowed(lambda: self.everywhere(f"/apis/storage.k8s.io/v1/{plural}"))
+
+    @cached_property
+    def device_classes(self) -> list[Json]:
+        return self.everywhere(f"{DEVICES}/deviceclasses")
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        if devices.API_VERSION not in self.apis:
+            return Inventory()
+        return Inventory(self.everywhere(f"{DEVICES}/resourceslices"), self.everywhere(f"{DEVICES}/resourceclaims"))
 
     def rehearse(self, api: str, plural: str, body: Json) -> Json | str:
         """What a server-side dry run makes of an object, or why it refuses. One that exists has passed."""

@@ -7,22 +7,21 @@ from datetime import UTC, datetime
 
 import click
 
-from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec, parse
-from toolserving.api.status import Revision, Status
+from toolserving.api.status import Status
 from toolserving.bench.text import printable
 from toolserving.cli import BadInput, _resources
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import completing_revisions, json_option, kubectl_options, name_argument
-from toolserving.cli._revisions import choose, known
+from toolserving.cli._revisions import blueprint_of, choose, known
 from toolserving.cli._terminal import echo_json, plain, table
 from toolserving.importer.plain_secrets import is_secret
 from toolserving.rollout.forecast import forecast
 from toolserving.rollout.observed import Site
 from toolserving.rollout.validation import validate
 from toolserving.rollout.wording import title
-from toolserving.workloads import changes, workload
+from toolserving.workloads import changes
 from toolserving.workloads.configs import MissingConfig
 
 ConfigMaps = Callable[[str], Json | None]
@@ -67,7 +66,7 @@ def _between_revisions(cluster: Cluster, serving: Serving, wanted: tuple[str, ..
     if len(pair) < 2 or not (pair[0] and pair[1]):
         raise click.ClickException(f"{serving.name} has no two revisions to compare yet.")
     old, new = pair[0], pair[1]
-    found = changes.differences(_blueprint(cluster, serving, old), _blueprint(cluster, serving, new))
+    found = changes.differences(blueprint_of(cluster, serving, old), blueprint_of(cluster, serving, new))
     message = f"From {title(old)} to {title(new)}."
     differences = _described(found, lambda name: cluster.find("ConfigMap", name))
     return serving.identity | {"from": old.revision, "to": new.revision, "message": message, "differences": differences}
@@ -93,7 +92,7 @@ def _of_edit(cluster: Cluster, files: _resources.Files, file: str, document: Jso
         specs = (_with_defaults(document, live.spec), resource.spec.as_json())
         found = changes.between(*({key: spec[key] for key in spec if key not in left_out} for spec in specs))
         if status.stable and told.effect == "restart":
-            found = changes.differences(_blueprint(cluster, live, status.stable), told.target.blueprint) + found
+            found = changes.differences(blueprint_of(cluster, live, status.stable), told.target.blueprint) + found
     differences = _described(found, lambda name: told.target.configs.get(name) or cluster.find("ConfigMap", name))
     message = told.message if live else f"It does not exist yet. {told.message}"
     identity = {"name": resource.name, "namespace": cluster.namespace}
@@ -107,15 +106,6 @@ def _with_defaults(document: Json, spec: Json) -> Json:
         raise click.ClickException(
             "This program does not understand the live spec. Use the operator's version."
         ) from None
-
-
-def _blueprint(cluster: Cluster, serving: Serving, revision: Revision) -> workload.Blueprint:
-    labels = f"{names.NAME}={serving.name},{names.ROLE}=revision,{names.REVISION}={revision.revision}"
-    for record in cluster.connection.items(cluster.path("/api/v1", "configmaps"), labelSelector=labels):
-        if blueprint := workload.from_record(record):
-            return blueprint
-    change = f" Its change was: {revision.change}." if revision.change else ""
-    raise click.ClickException(plain(f"The pod of {title(revision)} is no longer stored.{change}"))
 
 
 def _described(found: list[changes.Difference], config_map: ConfigMaps) -> list[Json]:

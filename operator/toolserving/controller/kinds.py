@@ -4,11 +4,16 @@ from dataclasses import dataclass
 
 from toolserving.api import names
 from toolserving.api.base import Json
+from toolserving.workloads import devices
 from toolserving.workloads.meta import API_VERSIONS, label_of
 
 _BULKY_ROLES = ("report", "config")
 _PLURALS = {"NetworkPolicy": "networkpolicies"}
-_API_VERSIONS = API_VERSIONS | {names.KIND: names.API_VERSION, "Lease": "coordination.k8s.io/v1"}
+_API_VERSIONS = API_VERSIONS | {
+    names.KIND: names.API_VERSION,
+    "Lease": "coordination.k8s.io/v1",
+    devices.TEMPLATE: devices.API_VERSION,
+}
 
 
 def api_version(kind: str) -> str:

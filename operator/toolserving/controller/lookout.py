@@ -1,4 +1,4 @@
-"""Notices changes to the users' own objects that plans have looked up: chat templates, suites, Services and claims.
+"""Notices changes to the users' own objects that plans have looked up, such as chat templates, suites and claims.
 
 They carry no label of ours, and a watch would bring every ConfigMap of the cluster. So they are asked for in turn.
 """

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from toolserving.api.base import Json
+from toolserving.doctor import claims
 from toolserving.doctor.amounts import Amounts, asked, quantity, shown, total
 from toolserving.doctor.diagnosis import Diagnosis, fail, ok, unknown, warn
 from toolserving.doctor.subject import Subject
+from toolserving.workloads import devices
 from toolserving.workloads.meta import name_of
 
 Rehearsals = Mapping[str, Json | str]
@@ -61,19 +63,28 @@ def quotas_in_use(quotas: Sequence[Json]) -> Diagnosis:
     return ok(f"Not full: {', '.join(map(name_of, quotas))}." if quotas else "The namespace has no quota.")
 
 
-def quota(subject: Subject, quotas: Sequence[Json], rehearsals: Rehearsals, own_pods: Sequence[Json]) -> Diagnosis:
+def quota(
+    subject: Subject,
+    quotas: Sequence[Json],
+    rehearsals: Rehearsals,
+    own_pods: Sequence[Json],
+    claim_template: Json | None = None,
+) -> Diagnosis:
     """Quotas with scopes are left to the dry run. What `own_pods` hold counts as free."""
     spec = subject.spec
+
+    def charged(pod: Json) -> Amounts:
+        return total([_charged(pod), claims.charged(claim_template if devices.template_of(pod) else None)])
 
     def cost(role: str, count: int) -> Amounts:
         # An admitted pod has the LimitRange's defaults and any injected sidecar.
         admitted = rehearsals.get(role)
-        return total([_charged(admitted if isinstance(admitted, dict) else subject.pods[role])] * count)
+        return total([charged(admitted if isinstance(admitted, dict) else subject.pods[role])] * count)
 
     def needs(replicas: int) -> Amounts:
         return total([cost("engine", replicas * spec.engine.nodes), cost("gate", 1)])
 
-    held = total(map(_charged, own_pods))
+    held = total(map(charged, own_pods))
     for replicas in max(1, spec.replicas), spec.replicas + (not spec.rollout.max_unavailable):
         wanted = needs(replicas)
         for name, resource, hard, used in _lines(quotas):

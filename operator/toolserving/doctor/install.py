@@ -10,6 +10,7 @@ from toolserving.api.base import Json
 from toolserving.doctor.diagnosis import Diagnosis, fail, ok, warn
 from toolserving.doctor.subject import Subject
 from toolserving.engine import guard
+from toolserving.workloads import devices
 from toolserving.workloads.meta import label_of
 
 OLDEST_KUBERNETES = (1, 30)
@@ -55,6 +56,8 @@ def crds(served: Collection[str], subject: Subject | None) -> Diagnosis:
     needed = {body["kind"]: body["apiVersion"] for body in (subject.objects if subject else [])}
     if missing := [f"{kind} ({api})" for kind, api in needed.items() if api != "v1" and api not in served]:
         return fail(f"The resource needs {' and '.join(missing)}.", "Install the CRD and its controller.")
+    if subject and subject.spec.engine.resource_claim_template and devices.API_VERSION not in served:
+        return fail(devices.NEEDS_API, "Upgrade Kubernetes, or take the GPUs by a limit: remove that field.")
     return ok(f"{names.API_VERSION} is served.")
 
 

@@ -6,28 +6,32 @@ from collections.abc import Sequence
 
 from toolserving.api.base import Json
 from toolserving.doctor.amounts import Amounts, asked, quantity, shown, total
+from toolserving.doctor.claims import Inventory
 from toolserving.doctor.diagnosis import Diagnosis, fail, ok, unknown, warn
 from toolserving.doctor.subject import Subject
 from toolserving.engine.image import is_official
 from toolserving.engine.versions import is_newer
+from toolserving.workloads.meta import name_of
 
 CUDA_13_DRIVER = 580
-_ACCELERATOR = re.compile(r".+/(gpu|tpu|gaudi|neuron|xpu|mig-.*)")
-_PLUGIN = "Add GPU nodes, and their device plugin. Ignore this if an autoscaler adds them on demand."
+_ACCELERATOR = re.compile(r".+/(gpu|tpu|gaudi|neuron|xpu|mig-.*)|(gpu|tpu|gaudi|neuron)\.[^/]+")
+"""The name of a resource, such as nvidia.com/gpu, or of a driver that publishes devices, such as gpu.nvidia.com."""
+_PLUGIN = "Add GPU nodes, and their device plugin or driver. Ignore this if an autoscaler adds them on demand."
+_NO_DEVICES = Inventory()
 
 
-def accelerators(nodes: Sequence[Json], pods: Sequence[Json] | None) -> Diagnosis:
+def accelerators(nodes: Sequence[Json], pods: Sequence[Json] | None, inventory: Inventory = _NO_DEVICES) -> Diagnosis:
     """Every kind in the cluster. `pods` is None for a user who may not list them."""
-    used = _used(pods or [])
+    offered, used = _offered(nodes, inventory), _used(pods or [], inventory.held())
     has: Counter[str] = Counter()
     free: Counter[str] = Counter()
     for node in filter(_is_open, nodes):
         product = _labels(node).get("nvidia.com/gpu.product")
-        for resource, amount in _allocatable(node).items():
+        for resource, amount in offered[name_of(node)].items():
             if amount and _ACCELERATOR.fullmatch(resource):
                 kind = f"{resource} ({product})" if product else resource
                 has[kind] += int(amount)
-                free[kind] += int(amount - used[node["metadata"]["name"]][resource])
+                free[kind] += int(amount - used[name_of(node)][resource])
     if not has:
         return warn("No ready node has an accelerator.", _PLUGIN)
     if pods is None:
@@ -35,27 +39,37 @@ def accelerators(nodes: Sequence[Json], pods: Sequence[Json] | None) -> Diagnosi
     return ok(f"Free: {', '.join(f'{free[kind]} of {has[kind]} {kind}' for kind in has)}.")
 
 
-def room(subject: Subject, nodes: Sequence[Json], pods: Sequence[Json] | None) -> Diagnosis:
-    """What the resource's own pods hold counts as free. Rules between pods, such as anti-affinity, are not judged."""
-    spec, engine = subject.spec, subject.spec.engine
-    kind = engine.accelerator if engine.gpus else "cpu"
-    equipped = [node for node in nodes if _allocatable(node)[kind]]
+def room(
+    subject: Subject,
+    nodes: Sequence[Json],
+    pods: Sequence[Json] | None,
+    inventory: Inventory = _NO_DEVICES,
+    claimed: Amounts | None = None,
+) -> Diagnosis:
+    """What the resource's own pods hold counts as free. Rules between pods, such as anti-affinity, are not judged.
+
+    `claimed` is what the pod's ResourceClaimTemplate asks of each driver.
+    """
+    spec, engine, offered = subject.spec, subject.spec.engine, _offered(nodes, inventory)
+    if engine.resource_claim_template and not claimed:
+        return unknown("Only the scheduler can tell which devices the ResourceClaimTemplate would get.")
+    kind = next(iter(claimed)) if claimed else engine.accelerator if engine.gpus else "cpu"
+    equipped = [node for node in nodes if offered[name_of(node)][kind]]
     if not equipped:
-        others = sorted(
-            {name for node in nodes for name in _allocatable(node) if _ACCELERATOR.fullmatch(name)} - {kind}
-        )
-        return fail(f"No node has {kind}.", f"Set engine.accelerator to {' or '.join(others)}." if others else _PLUGIN)
-    if not (allowed := eligible(subject, nodes)):
+        return fail(f"No node has {kind}.", _instead([name for has in offered.values() for name in has if has[name]]))
+    if not (allowed := [name_of(node) for node in eligible(subject, equipped)]):
         why = Counter(_objection(subject.engine, node) for node in equipped)
         causes = "; ".join(f"{count} {objection}" for objection, count in why.items())
         return fail(f"No node with {kind} takes the pod: {causes}.", "Change podTemplate, or the nodes.")
 
-    needs, used = asked(subject.engine), _used([pod for pod in pods or [] if not subject.owns(pod)])
-    fits = [_fits(needs, _allocatable(node), used[node["metadata"]["name"]]) for node in allowed]
+    own = [pod["metadata"].get("uid") for pod in pods or [] if subject.owns(pod)]
+    needs = total([asked(subject.engine), claimed or {}])
+    used = _used([pod for pod in pods or [] if not subject.owns(pod)], inventory.held(but_by=own))
+    fits = [_fits(needs, offered[node], used[node]) for node in allowed]
     replicas = sum(min(fit.values(), default=spec.replicas + 1) for fit in fits) // engine.nodes
     if replicas < max(1, spec.replicas):
         scarce = min(needs, key=lambda resource: sum(fit.get(resource, 0) for fit in fits), default=kind)
-        most = max(_allocatable(node)[scarce] - used[node["metadata"]["name"]][scarce] for node in allowed)
+        most = max(offered[node][scarce] - used[node][scarce] for node in allowed)
         return fail(
             f"There is room for {replicas} of {max(1, spec.replicas)} replicas. Each pod needs "
             f"{shown(scarce, needs[scarce])} {scarce}, and the most that a node has free is {shown(scarce, most)}.",
@@ -69,7 +83,8 @@ def room(subject: Subject, nodes: Sequence[Json], pods: Sequence[Json] | None) -
             "Add a node, or set rollout.maxUnavailable to 1 to borrow a replica's place.",
         )
     each = f"{engine.gpus * engine.nodes} {kind}" if engine.gpus else "no GPU"
-    return ok(f"There is room for {replicas} replicas with {each}; {spec.replicas} asked for.")
+    doubt = " Selectors of devices were not evaluated." if claimed else ""
+    return ok(f"There is room for {replicas} replicas with {each}; {spec.replicas} asked for.{doubt}")
 
 
 def hardware(subject: Subject, nodes: Sequence[Json], size: int | None) -> Diagnosis:
@@ -108,8 +123,16 @@ def hardware(subject: Subject, nodes: Sequence[Json], size: int | None) -> Diagn
 
 def eligible(subject: Subject, nodes: Sequence[Json]) -> list[Json]:
     engine = subject.spec.engine
-    equipped = (node for node in nodes if not engine.gpus or _allocatable(node)[engine.accelerator])
+    by_limit = engine.gpus and not engine.resource_claim_template
+    equipped = (node for node in nodes if not by_limit or _allocatable(node)[engine.accelerator])
     return [node for node in equipped if not _objection(subject.engine, node)]
+
+
+def _instead(offered: Sequence[str]) -> str:
+    kinds = sorted(set(filter(_ACCELERATOR.fullmatch, offered)))
+    if by_limit := [kind for kind in kinds if "/" in kind]:
+        return f"Set engine.accelerator to {' or '.join(by_limit)}, with no engine.resourceClaimTemplate."
+    return f"Set engine.resourceClaimTemplate to one for the devices of {' or '.join(kinds)}." if kinds else _PLUGIN
 
 
 def _objection(pod: Json, node: Json) -> str | None:
@@ -162,8 +185,13 @@ def _allocatable(node: Json) -> Amounts:
     return total([{name: quantity(amount) for name, amount in node["status"].get("allocatable", {}).items()}])
 
 
-def _used(pods: Sequence[Json]) -> defaultdict[str, Amounts]:
-    used: defaultdict[str, Amounts] = defaultdict(lambda: total([]))
+def _offered(nodes: Sequence[Json], inventory: Inventory) -> dict[str, Amounts]:
+    published = inventory.published()
+    return {name_of(node): total([_allocatable(node), published[name_of(node)]]) for node in nodes}
+
+
+def _used(pods: Sequence[Json], devices: defaultdict[str, Amounts]) -> defaultdict[str, Amounts]:
+    used = devices.copy()
     for pod in pods:
         if node := pod["spec"].get("nodeName"):
             used[node] = total([used[node], asked(pod)])

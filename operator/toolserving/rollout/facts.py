@@ -30,7 +30,7 @@ from toolserving.rollout.observed import (
 )
 from toolserving.rollout.reasons import Progress, Reason
 from toolserving.rollout.revision import Target
-from toolserving.workloads import configs, workload
+from toolserving.workloads import configs, devices, workload
 from toolserving.workloads.meta import child_name, name_of
 from toolserving.workloads.middleware import has_judge
 from toolserving.workloads.pod import engine_of
@@ -184,7 +184,20 @@ class Facts:
         named = (reference.source["name"] for reference in configs.references(blueprint.spec))
         return {name: self.fleet.owned.get(("ConfigMap", name)) or fresh.get(name) for name in named}
 
+    def claim_template(self, revision: str) -> Json | None:
+        """The ResourceClaimTemplate that gives its pods their GPUs, if it has one and that exists."""
+        name = self._claim_template_name(revision)
+        return self.answers.look_up(devices.TEMPLATE, name) if name else None
+
+    def lost_claim_template(self, revision: str) -> str | None:
+        """The name of its ResourceClaimTemplate, if that has been deleted."""
+        return None if self.claim_template(revision) else self._claim_template_name(revision)
+
     def can_start(self, revision: str) -> bool:
         """Whether all that it takes to make a pod of the revision is still there."""
         blueprint = self.blueprint(revision)
-        return bool(blueprint and all(self.copies(blueprint).values()))
+        return bool(blueprint and all(self.copies(blueprint).values()) and not self.lost_claim_template(revision))
+
+    def _claim_template_name(self, revision: str) -> str | None:
+        blueprint = self.blueprint(revision)
+        return devices.template_of(blueprint.pod) if blueprint else None

@@ -1,12 +1,13 @@
 """A resource's children as they are, with pods gathered into replicas."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from toolserving.api import names
 from toolserving.api.base import Json
+from toolserving.workloads.devices import awaits_claim
 from toolserving.workloads.meta import MANAGED_BY, is_owned_by, label_of, name_of
 
 GROUP_INDEX = "leaderworkerset.sigs.k8s.io/group-index"
@@ -75,7 +76,9 @@ class Replica:
 
 
 class Fleet:
-    def __init__(self, children: Sequence[Json], uid: str | None, now: datetime) -> None:
+    def __init__(
+        self, children: Sequence[Json], uid: str | None, now: datetime, events_of: Callable[[Json], list[Json]]
+    ) -> None:
         labelled = {(body["kind"], name_of(body)): body for body in children if body["kind"] != "Pod"}
         self.orphans = {key for key, body in labelled.items() if _is_orphan(body)}
         """The children that have lost their owner, as in a restore. They count as owned."""
@@ -85,6 +88,9 @@ class Fleet:
         self.workloads = {label_of(body, names.REVISION): body for body in self.with_role("engine")}
         engines = (pod for pod in self.pods if label_of(pod, names.ROLE) in ("engine", "worker"))
         self.replicas = _gather(pod for pod in engines if not _is_gone(pod, now))
+        staying = (pod for replica in self.replicas if not replica.leaving for pod in replica.pods)
+        self.unclaimed = {name_of(pod): events_of(pod) for pod in staying if awaits_claim(pod)}
+        """The Events of each pod that has no ResourceClaim yet. Nothing else tells why."""
 
     def with_role(self, role: names.Role) -> list[Json]:
         return [body for body in self.owned.values() if label_of(body, names.ROLE) == role]

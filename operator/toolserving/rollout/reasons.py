@@ -47,6 +47,7 @@ class Reason(Enum):
     # Held up, for as long as the cause lasts
     HubError = "Pending", "working"
     MissingConfigMap = "Pending", "working"
+    MissingClaimTemplate = "Pending", "working"
     FetchFailing = "Fetching", "working"
     InsufficientResources = "Starting", "working"
     Unschedulable = "Starting", "working"

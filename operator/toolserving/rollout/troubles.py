@@ -1,5 +1,6 @@
 """Why a pod is not running, in its own words. No time from a node's clock is compared with any other."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,10 @@ PULL_ERRORS = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImage
 CONFIG_ERRORS = ("CreateContainerConfigError", "CreateContainerError")
 MOUNT_ERRORS = ("FailedMount", "FailedAttachVolume", "FailedMapVolume")
 FULL_QUOTA = "exceeded quota"
+#: How the scheduler says that a node has too little free: of what a pod requests, and of the devices that it claims.
+FULL_NODE = ("Insufficient", "cannot allocate all claims")
+# The scheduler's notes on taking claims and places from other pods only repeat the cause.
+_AFTERTHOUGHTS = re.compile(r" (no new claims to deallocate,|still not schedulable,|preemption:).*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,10 @@ def obstacle_of(pods: Sequence[Json]) -> Trouble | None:
     """What keeps the pods from starting at all. It is never the revision's fault."""
     for pod in pods:
         scheduled = condition_of(pod, "PodScheduled")
-        if scheduled.get("reason") in ("Unschedulable", "SchedulingGated"):
-            # The scheduler's notes on preemption only repeat the cause.
-            cause = (
-                scheduled.get("message", "").partition(" preemption:")[0].removesuffix(" no new claims to deallocate,")
-            )
-            reason = Reason.InsufficientResources if "Insufficient" in cause else Reason.Unschedulable
+        if scheduled.get("reason") in ("Unschedulable", "SchedulingGated", "SchedulerError"):
+            cause = _AFTERTHOUGHTS.sub("", scheduled.get("message", ""))
+            is_full = any(words in cause for words in FULL_NODE)
+            reason = Reason.InsufficientResources if is_full else Reason.Unschedulable
             return Trouble(reason, sentence(f"Pod {name_of(pod)} cannot be scheduled: {cause}"))
         for status in statuses_of(pod):
             waiting = status.get("state", {}).get("waiting", {})
@@ -133,6 +136,12 @@ def lacks_room(fleet: Fleet, revision: str) -> bool:
 
 def _refusal(fleet: Fleet, revision: str) -> Trouble | None:
     failure = condition_of(fleet.workloads.get(revision, {}), "ReplicaFailure")
-    if failure.get("status") != "True":
-        return None
-    return Trouble(Reason.PodRefused, sentence(f"The cluster refuses the pod: {failure.get('message')}"))
+    if failure.get("status") == "True":
+        return Trouble(Reason.PodRefused, sentence(f"The cluster refuses the pod: {failure.get('message')}"))
+    for pod in (name_of(pod) for replica in fleet.live(revision) for pod in replica.pods):
+        refusals = [one for one in fleet.unclaimed.get(pod, []) if one.get("reason") == "FailedResourceClaimCreation"]
+        if last := max(refusals, key=lambda event: event.get("lastTimestamp") or "", default=None):
+            # Each attempt names another claim, and the status is not to change with each.
+            cause = last.get("message", "").rpartition("is forbidden: ")[2]
+            return Trouble(Reason.PodRefused, sentence(f"The cluster makes no ResourceClaim for pod {pod}: {cause}"))
+    return None

@@ -11,6 +11,7 @@ from toolserving.api.resource import InvalidSpec, ToolServing
 from toolserving.api.spec import Spec
 from toolserving.api.status import Revision
 from toolserving.engine import defects, guard
+from toolserving.workloads import devices
 from toolserving.workloads.merge import merge
 from toolserving.workloads.meta import child, child_name, digest, is_reserved, labels, selector
 from toolserving.workloads.network import preview, url_of
@@ -73,6 +74,8 @@ class RunSetup:
     """The revision has traffic, so the run goes gently; and to the end, for it may become a baseline."""
     address: str | None = None
     """The base URL of one pod to test, in place of the revision's preview Service."""
+    claim_template: Json | None = None
+    """The ResourceClaimTemplate that gives the engine its GPUs."""
 
 
 Trial = RunSetup
@@ -102,7 +105,7 @@ def gate_job(
     resource: ToolServing, name: str, revision: Revision, engine_pod: Json, image: str, setup: RunSetup
 ) -> Json:
     call = _gate_call(resource, revision, setup)
-    call.option("hardware", _hardware(revision, engine_pod))
+    call.option("hardware", _hardware(revision, engine_pod, setup.claim_template))
     call.env += [
         variable | {"name": "OPENAI_API_KEY"}
         for variable in engine_of(engine_pod)["env"]
@@ -245,7 +248,7 @@ def _gate_call(resource: ToolServing, revision: Revision, setup: RunSetup) -> _C
     return call
 
 
-def _hardware(revision: Revision, engine_pod: Json) -> str:
+def _hardware(revision: Revision, engine_pod: Json, claim_template: Json | None) -> str:
     """Changes with what the engine asks to run on. A new image or a new flag is what the gate is there to time."""
     pod = engine_pod["spec"]
     amounts = engine_of(engine_pod).get("resources", {})
@@ -254,6 +257,10 @@ def _hardware(revision: Revision, engine_pod: Json) -> str:
         for kind in ("requests", "limits")
     }
     nodes = _only(pod, "nodeSelector", "resourceClaims") | _only(pod.get("affinity", {}), "nodeAffinity")
+    if claim_template:
+        # What it asks for counts, and not its name: a template can be replaced, and it can be renamed.
+        others = [claim for claim in pod["resourceClaims"] if claim["name"] != devices.CLAIM]
+        nodes["resourceClaims"] = [claim_template["spec"]["spec"], *others]
     return digest(revision.gpus, processors, nodes)
 
 

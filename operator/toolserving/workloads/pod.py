@@ -8,7 +8,7 @@ from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.engine import command, defects, versions
 from toolserving.engine.image import is_official
-from toolserving.workloads import middleware
+from toolserving.workloads import devices, middleware
 from toolserving.workloads.merge import merge
 from toolserving.workloads.meta import is_reserved
 
@@ -16,7 +16,6 @@ ENGINE = "engine"
 PORT = 8000
 CACHE = "/cache"
 TEMPLATE = "/chat-template"
-DEVICE_CLAIM = "accelerators"
 # Long enough for every proxy to learn that a pod is going, before vLLM starts to abort new requests.
 PRE_STOP_SECONDS = 10
 NO_PRIVILEGES = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
@@ -62,7 +61,7 @@ def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *
     if middleware.arguments(spec, settings):
         middleware.carry(pod, engine_of(pod))
     if spec.engine.resource_claim_template:
-        _claim_devices(pod, spec.engine.resource_claim_template)
+        devices.claim(pod, engine_of(pod), spec.engine.resource_claim_template)
     if spec.engine.gpus:
         # After the merge, which replaces tolerations as a whole.
         toleration = {"key": spec.engine.accelerator, "operator": "Exists", "effect": "NoSchedule"}
@@ -137,22 +136,6 @@ def _volumes(spec: Spec) -> dict[str, Json]:
         source = {"name": template.name, "items": [{"key": template.key, "path": template.key}]}
         volumes[TEMPLATE] = {"name": "chat-template", "configMap": source}
     return volumes
-
-
-def _claim_devices(pod: Json, template: str) -> None:
-    """Beside the claims of `podTemplate`, such as one for a network card or an NVLink domain."""
-    claim = {"name": DEVICE_CLAIM}
-    resources = engine_of(pod).setdefault("resources", {})
-    used = resources.get("claims", []) if isinstance(resources, dict) else None
-    if not isinstance(used, list):
-        raise InvalidSpec("spec.podTemplate: the engine's resources should be a mapping, and resources.claims a list")
-    declared = pod["spec"].get("resourceClaims", [])
-    if any(one["name"] == DEVICE_CLAIM for one in declared):
-        raise InvalidSpec(
-            f"spec.podTemplate.spec.resourceClaims: the name {DEVICE_CLAIM} is taken by engine.resourceClaimTemplate"
-        )
-    pod["spec"]["resourceClaims"] = [claim | {"resourceClaimTemplateName": template}, *declared]
-    resources["claims"] = used if claim in used else [claim, *used]
 
 
 def _start_seconds(spec: Spec) -> int:

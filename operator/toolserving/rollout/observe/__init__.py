@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from toolserving.api.resource import ToolServing
 from toolserving.rollout.events import Event
-from toolserving.rollout.facts import Answers, Clock, Facts, Intent
+from toolserving.rollout.facts import LOOK_AGAIN_SOON, Answers, Clock, Facts, Intent
 from toolserving.rollout.fleet import Fleet
 from toolserving.rollout.gate import gate_for
 from toolserving.rollout.live.books import Books
@@ -47,7 +47,9 @@ WATCHERS = (
 
 def observe(observed: Observed, resource: ToolServing, answers: Answers) -> tuple[Rollout, Facts]:
     clock = Clock(observed.now.replace(microsecond=0))
-    fleet = Fleet(observed.children, resource.metadata.uid, clock.now)
+    fleet = Fleet(observed.children, resource.metadata.uid, clock.now, answers.events_of)
+    if fleet.unclaimed:
+        clock.wake_in(LOOK_AGAIN_SOON)
     state = recall(resource, fleet, clock.now)
     sick = [test.pod for test in state.stable.sick] if state.stable else []
     books = Books(fleet, observed.readings, clock.now, state.candidate.revision if state.candidate else None, sick)

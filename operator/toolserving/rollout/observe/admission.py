@@ -11,7 +11,7 @@ from toolserving.rollout.reasons import Reason
 from toolserving.rollout.states import Candidate, Rollout
 from toolserving.rollout.troubles import FULL_QUOTA, Trouble, trouble_of
 from toolserving.rollout.wording import sentence
-from toolserving.workloads import jobs, network, workload
+from toolserving.workloads import devices, jobs, network, workload
 from toolserving.workloads.meta import child_name, label_of, name_of, owners
 
 POD_LAG = timedelta(seconds=5)
@@ -19,7 +19,10 @@ POD_LAG = timedelta(seconds=5)
 
 
 def refusal(state: Rollout, facts: Facts, candidate: Candidate) -> Trouble | None:
-    """Why the candidate could not get through its gate, even with GPUs."""
+    """Why the candidate could not get through its gate even with GPUs, or a stopped replica could not come back."""
+    if state.stable and (template := facts.lost_claim_template(state.stable.name)):
+        message = f"No replica is stopped for it, as none could start again without {devices.TEMPLATE} {template}."
+        return Trouble(Reason.MissingClaimTemplate, f"{message} Create that again, until the rollout has ended.")
     for body in _needs(state, facts, candidate):
         cause = None if facts.fleet.has(body["kind"], name_of(body)) else facts.answers.dry_run(body)
         # The replica that is stopped frees its share of a quota.

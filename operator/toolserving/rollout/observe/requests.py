@@ -81,8 +81,10 @@ def _rollback(state: Rollout, facts: Facts, asked: on.Asked) -> on.Asked:
         matches = [revision for revision in state.previous if revision.revision.startswith(target)]
     if len(matches) != 1 or not state.stable:
         choices = ", ".join(title(one) for one in state.previous if facts.can_start(one.revision))
-        lost = " whose record and ConfigMaps are still there" if state.previous else ""
+        lost = " whose record, ConfigMaps and claim template are still there" if state.previous else ""
         raise Refusal(f"Name one of: {choices}." if choices else f"There is no earlier revision{lost} to go back to.")
+    if template := facts.lost_claim_template(matches[0].revision):
+        raise Refusal(f"ResourceClaimTemplate {template} is gone, so {title(matches[0])} cannot be started.")
     if not facts.can_start(matches[0].revision):
         raise Refusal(f"The record of {title(matches[0])} or one of its ConfigMaps is gone, so it cannot be started.")
     return on.Rollback(asked.verb, asked.value, state.stable, matches[0])

@@ -5,7 +5,7 @@ from toolserving.rollout.observe import shares
 from toolserving.rollout.observe.routes import shuts_out
 from toolserving.rollout.states import Candidate, Rollout, Running
 from toolserving.rollout.troubles import lacks_room
-from toolserving.workloads import jobs
+from toolserving.workloads import devices, jobs
 
 
 def wanted_sizes(state: Rollout, facts: Facts) -> dict[str, int]:
@@ -26,8 +26,15 @@ def wanted_sizes(state: Rollout, facts: Facts) -> dict[str, int]:
 
 
 def share_nodes(facts: Facts, one: Running, other: Running) -> bool:
+    """Whether a replica of the one would make room for the other."""
     first, second = facts.blueprint(one.name), facts.blueprint(other.name)
-    return bool(first and second and first.placement == second.placement)
+    if not (first and second and first.placement == second.placement):
+        return False
+    ours, theirs = facts.claim_template(one.name), facts.claim_template(other.name)
+    if ours and theirs:
+        return devices.compete(ours, theirs)
+    # A node offers its GPUs either by limit or by claim.
+    return bool(devices.template_of(first.pod)) == bool(devices.template_of(second.pod))
 
 
 def stable_comes_first(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
@@ -52,10 +59,10 @@ def _may_run(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
 
 
 def _awaits_loan(state: Rollout, facts: Facts, candidate: Candidate) -> bool:
-    """A ReplicaSet whose pod a quota refuses backs off for minutes. One that grows once there is room does not."""
+    """What a quota refuses, a pod or its claim, is tried again only after minutes. A new one is tried at once."""
     stable, fleet = state.stable, facts.fleet
     is_lending = stable and candidate.loan and fleet.footprint(stable.name) > _stable_size(state, facts)
-    return bool(is_lending) and not fleet.live(candidate.name)
+    return bool(is_lending) and all(any(map(devices.awaits_claim, one.pods)) for one in fleet.live(candidate.name))
 
 
 def _stable_size(state: Rollout, facts: Facts) -> int:

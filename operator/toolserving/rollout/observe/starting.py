@@ -17,7 +17,7 @@ from toolserving.rollout.standing import owes_baseline
 from toolserving.rollout.states import Candidate, Fetching, Rollout, Shortage
 from toolserving.rollout.troubles import Trouble, creation_trouble, exits_of, lacks_room, workload_trouble
 from toolserving.rollout.wording import kubectl, title
-from toolserving.workloads import jobs
+from toolserving.workloads import devices, jobs
 from toolserving.workloads.meta import label_of, name_of
 
 # The scheduler backs off for up to 10 s, so a pod may still look unschedulable after GPUs have come free.
@@ -150,8 +150,10 @@ def _not_created(facts: Facts, pods: list[Json]) -> Trouble | None:
 
 
 def _unblock(state: Rollout, facts: Facts, candidate: Candidate, trouble: Trouble) -> str:
-    gpus = candidate.revision.gpus
-    needs = f"It needs {gpus} {facts.spec.engine.accelerator}." if gpus else ""
+    gpus, engine = candidate.revision.gpus, facts.spec.engine
+    template = engine.resource_claim_template
+    kind = f"device{'s' * (gpus != 1)} by {devices.TEMPLATE} {template}" if template else engine.accelerator
+    needs = f"It needs {gpus} {kind}." if gpus else ""
     add = "Raise the quota" if trouble.reason is Reason.PodRefused else "Add a node"
     if not state.stable or candidate.loan:
         return f"{needs} {add} to make room for it."

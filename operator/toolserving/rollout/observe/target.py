@@ -16,6 +16,7 @@ from toolserving.rollout.revision import Pins, settings_for, target_for
 from toolserving.rollout.standing import engine_key, find, held, is_sound
 from toolserving.rollout.states import Candidate, Rollout, Shifting
 from toolserving.rollout.troubles import workload_trouble
+from toolserving.workloads import devices
 from toolserving.workloads.configs import MissingConfig
 
 STUCK_SHIFT = timedelta(minutes=5)
@@ -33,6 +34,12 @@ def resolve(state: Rollout, facts: Facts, resource: ToolServing) -> Intent:
     if spec.engine.nodes > 1 and not facts.has_kind("LeaderWorkerSet"):
         message = "engine.nodes above 1 needs LeaderWorkerSet. Install it: https://lws.sigs.k8s.io/docs/installation/"
         return replace(intent, goal=Reason.MissingCRD.says(message))
+    if template := spec.engine.resource_claim_template:
+        if not facts.has_kind(devices.TEMPLATE):
+            return replace(intent, goal=Reason.MissingCRD.says(devices.NEEDS_API))
+        if not facts.answers.look_up(devices.TEMPLATE, template):
+            message = f"{devices.TEMPLATE} {template} does not exist in this namespace, so no pod could get its GPUs."
+            return replace(intent, goal=Reason.MissingClaimTemplate.says(message))
 
     image, model = pins.digest_of(state, facts, spec), pins.commit_of(state, facts, spec)
     used: list[Pin] = [one.pin for one in (model, image) if one.pin]

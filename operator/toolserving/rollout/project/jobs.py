@@ -43,7 +43,10 @@ def _setup(state: Rollout, facts: Facts, run: Run, revision: Revision) -> jobs.R
     stable = state.stable.revision if state.stable else None
     alone = next((replica.pods[0] for replica in facts.fleet.live(run.revision) if replica.name == run.pod), None)
     setup = jobs.RunSetup(
-        state.builtin_suite, serving=run.purpose != "gate", address=network.pod_url(alone) if alone else None
+        state.builtin_suite,
+        serving=run.purpose != "gate",
+        address=network.pod_url(alone) if alone else None,
+        claim_template=facts.claim_template(run.revision),
     )
     if run.purpose == "reverify":
         return setup

@@ -9,13 +9,14 @@ from toolserving.rollout.project import gateway, live, service
 from toolserving.rollout.standing import baseline, exposures, first_pass, is_stored
 from toolserving.rollout.states import Rollout
 from toolserving.rollout.wording import one_line, title
+from toolserving.workloads import devices
 from toolserving.workloads.ledger import ledger_name
 
 
 def warnings_of(state: Rollout, facts: Facts) -> list[str]:
     found = [*facts.intent.warnings, *_lost_records(state, facts), *validation.warnings(facts.spec), *_cache(facts)]
     found += [*_waivers(state), *_baselines(state, facts), *_pods(state, facts), *facts.observed.overruled.values()]
-    found += [*_untried(state), *gateway.warnings(facts), *live.warnings(state, facts)]
+    found += [*_untried(state), *gateway.warnings(facts), *live.warnings(state, facts), *_devices(facts)]
     if service.is_moving_in(state) and (hint := service.hand_over_hint(facts)):
         found.append(hint)
     if refusal := facts.observed.refusals.get(("ConfigMap", ledger_name(facts.resource))):
@@ -31,6 +32,8 @@ def _lost_records(state: Rollout, facts: Facts) -> Iterator[str]:
         for name, copy in facts.copies(blueprint).items():
             if not copy:
                 yield f"ConfigMap {name} of revision {revision} was deleted, so no pod of it can start."
+        if template := facts.lost_claim_template(revision):
+            yield f"{devices.TEMPLATE} {template} of revision {revision} was deleted, so no pod of it can start."
 
 
 def _waivers(state: Rollout) -> Iterator[str]:
@@ -69,6 +72,12 @@ def _pods(state: Rollout, facts: Facts) -> Iterator[str]:
             if test.serves and not facts.spec.rollout.max_unavailable:
                 when = "an extra replica is ready. With no GPU to spare, delete it, or raise rollout.maxUnavailable"
             yield f"Pod {test.pod} is replaced once {when}. {test.message}"
+
+
+def _devices(facts: Facts) -> Iterator[str]:
+    template = facts.claim_template(facts.target.revision.revision) if facts.target else None
+    if template and (miscount := devices.miscount(facts.spec.engine, template)):
+        yield miscount
 
 
 def _cache(facts: Facts) -> Iterator[str]:
