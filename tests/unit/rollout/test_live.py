@@ -38,9 +38,26 @@ def test_a_revision_that_breaks_real_calls_is_rolled_back_and_a_retry_starts_afr
 
 
 def test_a_sole_agent_whose_replies_leak_is_enough():
-    world = promoted(WELL).traffic(5, lambda pod: BROKEN | {"fault": "leaked_markup"}).run()
+    world = promoted(WELL).traffic(10, lambda pod: BROKEN | {"fault": "leaked_markup"}).run()
 
     assert world.serving == ["first"] and "intact replies fell" in world.message
+
+
+def test_a_sole_agent_that_retries_in_vain_a_few_times_is_not_enough():
+    world = promoted({"good": 500}).traffic(5, lambda pod: {"good": 120, "bad": 6}).run()
+
+    assert world.serving == ["second"]
+
+
+@pytest.mark.parametrize(("probation", "serving"), [("24h", "first"), ("3m", "second")])
+def test_a_fall_after_many_good_calls_is_rolled_back_while_probation_lasts(probation, serving):
+    world = promoted({"good": 500}, rollout={"probation": probation})
+    world.traffic(50, lambda pod: {"good": 600}).run(minutes=3)
+
+    world.traffic(10, lambda pod: {"good": 450, "bad": 50} if world.label(pod) == "second" else {}).run()
+
+    assert world.serving == [serving]
+    assert "got worse of late" in world.message if serving == "first" else verified(world) == "BelowFloor"
 
 
 @pytest.mark.parametrize(

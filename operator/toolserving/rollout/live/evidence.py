@@ -27,6 +27,9 @@ _STAKES = list(product(_ON_MORE, _ON_FEWER))
 _SHARES = [_ON_MORE[more] * _ON_FEWER[fewer] for more, fewer in _STAKES]
 #: The share of its capital that a group keeps out of the bet, so that no group can lose what the others have won.
 _KEPT = 0.2
+#: What a trial of the new side counts for, where no other caller can bear it out. One caller's faults are not
+#: independent: an agent that retries in vain gets the same one two or three times.
+_SOLE_WEIGHT = 0.45
 
 
 class Score(NamedTuple):
@@ -69,18 +72,21 @@ def exceeds(score: Score, allowed: float, significance: float) -> bool:
 def is_worse(new: Scores, old: Scores, significance: float, *, on_one_callers_word: bool = False) -> bool:
     """Whether `new` has more faults than `old` in the groups that both have seen.
 
-    That must hold without any one caller, unless `old` knows no other or `on_one_callers_word` is set.
+    That must hold without any one caller, and if `old` knows no other, it takes more evidence instead. With
+    `on_one_callers_word`, neither is asked.
     """
     shared = [group for group in new if group in old]
     if not any(new[group].fault_rate > old[group].fault_rate for group in shared):
         return False
+    is_sole = len({group.caller for group in old}) == 1
+    weight = _SOLE_WEIGHT if is_sole and not on_one_callers_word else 1
     gains: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(_STAKES))
     for group in shared:
         of_caller = gains[group.caller]
         for place, (more, fewer) in enumerate(_STAKES):
-            of_caller[place] += _least_gain(new[group], old[group], more, fewer)
+            of_caller[place] += _least_gain(new[group], old[group], more, fewer, weight)
     whole = [math.fsum(column) for column in zip(*gains.values(), strict=True)]
-    left_out = [] if on_one_callers_word or len({group.caller for group in old}) == 1 else gains.values()
+    left_out = [] if on_one_callers_word or is_sole else gains.values()
     rests = ([all_ - own for all_, own in zip(whole, of_caller, strict=True)] for of_caller in left_out)
     return all(_is_enough(each, _SHARES, significance) for each in chain([whole], rests))
 
@@ -90,11 +96,12 @@ def _gain(score: Score, stake: float, rate: float) -> float:
     return score.faults * math.log1p(stake) - score.trials * math.log1p(stake * rate)
 
 
-def _least_gain(new: Score, old: Score, more: float, fewer: float) -> float:
+def _least_gain(new: Score, old: Score, more: float, fewer: float, weight: float) -> float:
     # The sum of the two gains is convex in the rate, and this is where its slope is zero.
-    rate = -(new.trials * more + old.trials * fewer) / (more * fewer * (new.trials + old.trials))
+    trials = weight * new.trials
+    rate = -(trials * more + old.trials * fewer) / (more * fewer * (trials + old.trials))
     rate = min(1.0, max(0.0, rate))
-    gain = _gain(new, more, rate) + _gain(old, fewer, rate)
+    gain = weight * _gain(new, more, rate) + _gain(old, fewer, rate)
     return gain + math.log1p(-_KEPT) if gain > 30 else math.log(_KEPT + (1 - _KEPT) * math.exp(gain))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from toolserving.api.gate import GateSpec
 from toolserving.judge.text import percent
 from toolserving.pod.live.metrics import FAULTS, NO_TOOL, TRIALS
-from toolserving.rollout.live.counts import Counts, added, by, total
+from toolserving.rollout.live.counts import Counts, added, by, only, total
 from toolserving.rollout.live.evidence import Score, Scores, exceeds, is_worse, scores, summed
 from toolserving.rollout.live.readings import WINDOW
 from toolserving.rollout.live.record import Record
@@ -15,6 +15,8 @@ from toolserving.rollout.live.relays import senders, without_each_relay
 
 #: For each of the two checks, the chance that an equal revision is ever called worse.
 SIGNIFICANCE = 0.004
+#: And for all the windows of its recent replies together, less than this again.
+LATE_SIGNIFICANCE = 0.001
 #: For tests on recent replies, which start again with every window.
 RECENT_SIGNIFICANCE = 1e-5
 #: At this level, a pod that differs from its siblings is not yet replaced, but no longer speaks for its revision.
@@ -41,14 +43,14 @@ def floors(gate: GateSpec) -> tuple[Floor, Floor]:
     )
 
 
-def regression(new: Counts, old: Counts, gate: GateSpec) -> str | None:
+def regression(new: Counts, old: Counts, gate: GateSpec, significance: float = SIGNIFICANCE) -> str | None:
     """`new` is worse than `old`, and misses the floor, for the tools and callers that both have served."""
     for floor in floors(gate):
         before = scores(old, floor.check)
         now = {group: score for group, score in scores(new, floor.check).items() if group in before}
         rests = (scores(rest, floor.check) for rest in without_each_relay(new, TRIALS, senders(old)))
-        is_found = _misses(now, floor.allowed) and is_worse(now, before, SIGNIFICANCE)
-        if is_found and all(is_worse(rest, before, SIGNIFICANCE, on_one_callers_word=True) for rest in rests):
+        is_found = _misses(now, floor.allowed) and is_worse(now, before, significance)
+        if is_found and all(is_worse(rest, before, significance, on_one_callers_word=True) for rest in rests):
             fall = f"from {floor.told(summed(before[group] for group in now))} to {floor.told(summed(now.values()))}"
             return f"For the same tools and callers, the live {floor.measure} fell {fall}.{_most_faults(new, floor)}"
     return None
@@ -57,10 +59,30 @@ def regression(new: Counts, old: Counts, gate: GateSpec) -> str | None:
 def regression_of_all(record: Record, apart: Collection[str], old: Counts, gate: GateSpec) -> str | None:
     """A regression that is not the doing of one pod. The engines that stand `apart` from the others are left out."""
     running = [counts for name, counts in record.running.items() if name not in apart]
-    counts = added([record.past, *running])
-    if not (found := regression(counts, old, gate)):
+    return _shared_regression(running, record.past, old, gate, SIGNIFICANCE)
+
+
+def late_regression(
+    record: Record, recent: Mapping[str, Counts], apart: Collection[str], old: Counts, gate: GateSpec
+) -> str | None:
+    """The same of each engine's `recent` trials alone, for a fall that many good replies before it would hide.
+
+    Every window is one more chance of a false alarm. The nth gets 1/n² of the significance, so their sum is bounded.
+    """
+    window = 1 + total(record.counts, TRIALS, check="integrity") // WINDOW
+    if window == 1:
         return None
-    worst = max([*running, record.past], key=_faults)
+    running = [counts for name, counts in recent.items() if name not in apart]
+    found = _shared_regression(running, only(record.counts, FAULTS), old, gate, LATE_SIGNIFICANCE / window**2)
+    return found and f"It has got worse of late. {found}"
+
+
+def _shared_regression(
+    running: list[Counts], past: Counts, old: Counts, gate: GateSpec, significance: float
+) -> str | None:
+    if not (found := regression(added([past, *running]), old, gate, significance)):
+        return None
+    worst = max([*running, past], key=_faults)
     others = added(one for one in running if one is not worst)
     # Where the worst pod fails, others that have had the same requests must fail too.
     answers = [(_where_it_fails(worst, others, floor.check), floor) for floor in floors(gate)]

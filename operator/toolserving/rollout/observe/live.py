@@ -33,10 +33,14 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
     has_recovered = findings.has_recovered(of_late, gate)
 
     before = last_verified(state, facts) or next(iter(state.previous), None)
-    regression = None
+    regression, to = None, way_back(state, facts)
     if before and not has_recovered:
-        regression = findings.regression_of_all(record, apart, facts.live.record(before).counts, gate)
-    if regression and facts.spec.live.on_regression == "rollback" and (to := way_back(state, facts)):
+        old = facts.live.record(before).counts
+        regression = findings.regression_of_all(record, apart, old, gate)
+        # After probation, a late fall is as likely to come from the clients, and is told as `BelowFloor`.
+        if to and not regression:
+            regression = findings.late_regression(record, recent, apart, old, gate)
+    if regression and to and facts.spec.live.on_regression == "rollback":
         yield on.Regressed(stable, to, Reason.LiveRegression, regression)
 
     sick = next(_sick_pods(facts, stable, recent if apart - named else {}), None)
