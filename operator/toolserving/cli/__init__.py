@@ -23,6 +23,7 @@ SECTIONS = {
         "doctor": "Check that this cluster can run a ToolServing, before it is applied.",
         "diff": "Show what an edit would do, or how two revisions differ.",
         "pin": "Print the serving version, digest and commit as a patch.",
+        "export": "Print the serving revision as plain objects that need no operator.",
     },
     "Follow a rollout": {
         "status": "Show what is serving, what is on trial, and why.",

@@ -78,6 +78,11 @@ class Cluster:
     def namespace(self) -> str:
         return self.given_namespace or self.connection.default_namespace
 
+    @cached_property
+    def apis(self) -> set[str]:
+        groups = self.connection.get("/apis")["groups"]
+        return {version["groupVersion"] for group in groups for version in group["versions"]}
+
     def path(self, api: str, plural: str, name: str | None = None) -> str:
         collection = f"{api}/namespaces/{quote(self.namespace, safe='')}/{plural}"
         return f"{collection}/{quote(name, safe='')}" if name else collection

@@ -35,7 +35,7 @@ def examine(survey: Survey, document: Json | None) -> Checks:
             yield "spec", fail(str(error), "Correct the file.")
     cluster = survey.cluster
     yield _made("kubernetes", lambda: install.kubernetes(cluster.connection.get("/version")))
-    yield _made("crd", lambda: install.crds(survey.apis, subject))
+    yield _made("crd", lambda: install.crds(survey.cluster.apis, subject))
     yield _made("operator", lambda: install.operator(survey.operators, cluster.namespace))
     if survey.namespace is None:
         create = f"Create it: kubectl create namespace {cluster.namespace}"
@@ -97,7 +97,9 @@ class _Resource:
 
     @property
     def _claims_devices(self) -> bool:
-        return bool(self.subject.spec.engine.resource_claim_template) and devices.API_VERSION in self.survey.apis
+        return (
+            bool(self.subject.spec.engine.resource_claim_template) and devices.API_VERSION in self.survey.cluster.apis
+        )
 
     @cached_property
     def _claim_template(self) -> Json | None:
@@ -115,7 +117,7 @@ class _Resource:
         return nodes.room(self.subject, survey.nodes, survey.all_pods, survey.inventory, claimed)
 
     def _spec(self) -> Diagnosis:
-        if names.API_VERSION in self.survey.apis:
+        if names.API_VERSION in self.survey.cluster.apis:
             body = {key: value for key, value in self.document.items() if key != "status"}
             body["metadata"] = {key: value for key, value in body["metadata"].items() if key != "resourceVersion"}
             answer = if_allowed(lambda: self.survey.rehearse(f"/apis/{names.API_VERSION}", names.PLURAL, body))

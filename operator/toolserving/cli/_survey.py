@@ -56,11 +56,6 @@ class Survey:
         return given or self.cluster.find(kind, name, api)
 
     @cached_property
-    def apis(self) -> set[str]:
-        groups = self.cluster.connection.get("/apis")["groups"]
-        return {version["groupVersion"] for group in groups for version in group["versions"]}
-
-    @cached_property
     def operators(self) -> list[Operator]:
         found = if_allowed(lambda: self.everywhere("/apis/apps/v1/deployments", labelSelector=_OPERATOR))
         if found is None:
@@ -106,7 +101,7 @@ class Survey:
 
     @cached_property
     def inventory(self) -> Inventory:
-        if devices.API_VERSION not in self.apis:
+        if devices.API_VERSION not in self.cluster.apis:
             return Inventory()
         return Inventory(self.everywhere(f"{DEVICES}/resourceslices"), self.everywhere(f"{DEVICES}/resourceclaims"))
 

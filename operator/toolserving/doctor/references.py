@@ -40,6 +40,16 @@ def others_of(subject: Subject) -> list[Need]:
     return list(dict.fromkeys(found))
 
 
+def needs_of(pod: Json) -> list[str]:
+    """The kind and name of each object of the user's that a pod cannot start without, ConfigMaps aside."""
+    spec = pod["spec"]
+    found = [*_named(spec), *(Need(SECRET, secret["name"]) for secret in spec.get("imagePullSecrets", []))]
+    fields = {"resourceClaimTemplateName": "ResourceClaimTemplate", "resourceClaimName": "ResourceClaim"}
+    found += [Need(fields[key], one[key]) for one in spec.get("resourceClaims", []) for key in fields.keys() & one]
+    found += [Need("ServiceAccount", spec["serviceAccountName"])] if spec.get("serviceAccountName") else []
+    return list(dict.fromkeys(f"{need.kind} {need.name}" for need in found))
+
+
 def present(found: Mapping[Need, Json | None], what: str) -> Diagnosis:
     problems = []
     for need, body in found.items():

@@ -25,11 +25,13 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:10]
 
 
-def child_name(resource: ToolServing, *parts: object) -> str:
+def shortened(name: str) -> str:
     """Short enough for the suffixes that Kubernetes adds, and distinct where long names differ only at the end."""
-    name = resource.name
-    prefix = name if len(name) <= 30 else f"{name[:22].rstrip('-')}-{digest(name)[:7]}"
-    return "-".join(map(str, (prefix, *parts)))
+    return name if len(name) <= 30 else f"{name[:22].rstrip('-')}-{digest(name)[:7]}"
+
+
+def child_name(resource: ToolServing, *parts: object) -> str:
+    return "-".join(map(str, (shortened(resource.name), *parts)))
 
 
 def selector(resource: ToolServing, role: names.Role, revision: str | None = None) -> dict[str, str]:
