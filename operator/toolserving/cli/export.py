@@ -36,7 +36,7 @@ def command(cluster: Cluster, name: str, as_json: bool) -> None:
         raise click.ClickException(f"{name} has no stable revision yet, so there is nothing to export.")
     blueprint = blueprint_of(cluster, serving, stable)
     children = [*_config_maps(cluster, blueprint), *_selecting(cluster, serving)]
-    objects = exported(name, serving.namespace, serving.spec.get("replicas", 1), blueprint, children)
+    objects = exported(name, serving.namespace, serving.spec, blueprint, children)
     if as_json:
         echo_json({"apiVersion": "v1", "kind": "List", "items": objects})
     else:

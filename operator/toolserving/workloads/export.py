@@ -15,13 +15,17 @@ from toolserving.workloads.workload import Blueprint
 LABEL = "model-server"
 """Stands for the operator's labels. A common one, such as `app`, may be on candidates too, by `podTemplate`."""
 _LEADERS = {"leaderworkerset.sigs.k8s.io/worker-index": "0"}
+_STRATEGIES = {
+    "Deployment": ("strategy", "rollingUpdate"),
+    "LeaderWorkerSet": ("rolloutStrategy", "rollingUpdateConfiguration"),
+}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # The cluster chooses these, and keeps them when a Service is replaced.
 _ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "healthCheckNodePort", "nodePort")
 
 
-def exported(name: str, namespace: str, replicas: int, blueprint: Blueprint, children: Sequence[Json]) -> list[Json]:
-    """`children` are live: the ConfigMaps that the pods read, and what routes to the pods or protects them."""
+def exported(name: str, namespace: str, asked: Json, blueprint: Blueprint, children: Sequence[Json]) -> list[Json]:
+    """`asked` is the spec. `children` are live: the pods' ConfigMaps, and what routes to the pods or protects them."""
     ours = {LABEL: name}
     serving = ours | (_LEADERS if blueprint.kind == "LeaderWorkerSet" else {})
 
@@ -50,8 +54,12 @@ def exported(name: str, namespace: str, replicas: int, blueprint: Blueprint, chi
             case _:
                 return {"spec": spec | {"selector": {"matchLabels": ours}}}
 
-    pods = {"spec": {"replicas": replicas} | _relabelled(blueprint.spec, name)}
-    workload = plain(blueprint.kind, {"name": f"{shortened(name)}-engine"}, pods)
+    pods = {"replicas": asked.get("replicas", 1)} | _relabelled(blueprint.spec, name)
+    # The workload now makes the rollouts, and must know if there are no spare GPUs.
+    limits = {key: value for key, value in asked.get("rollout", {}).items() if key in ("maxSurge", "maxUnavailable")}
+    strategy, settings = _STRATEGIES[blueprint.kind]
+    pods[strategy][settings] |= limits
+    workload = plain(blueprint.kind, {"name": f"{shortened(name)}-engine"}, {"spec": pods})
     others = [plain(live["kind"], live["metadata"], body_of(live)) for live in children]
     return sorted([workload, *others], key=lambda body: body["kind"] != "ConfigMap")
 

@@ -81,6 +81,15 @@ def test_only_leaders_get_traffic_and_the_budget_counts_workers_too(export):
     assert specs["LeaderWorkerSet"]["leaderWorkerTemplate"]["workerTemplate"]["metadata"]["labels"] == OURS
 
 
+@pytest.mark.parametrize(("nodes", "kind"), [(1, "Deployment"), (2, "LeaderWorkerSet")])
+def test_a_team_with_no_spare_gpus_can_still_update_its_workload(export, nodes, kind):
+    scarce = {"maxSurge": 0, "maxUnavailable": 1}
+
+    spec = export(World(engine={"nodes": nodes}, rollout=scarce).run().objects).specs[kind]
+
+    assert scarce in (spec.get("strategy") or spec["rolloutStrategy"]).values()
+
+
 def test_rules_that_spread_the_pods_still_select_them(export):
     engines = {"key": names.ROLE, "operator": "In", "values": ["engine"]}
     named = {"key": names.NAME, "operator": "In", "values": ["m"]}
