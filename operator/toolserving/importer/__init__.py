@@ -1,7 +1,7 @@
-"""Turns a hand-written vLLM Deployment into a ToolServing, and says what it could not carry over."""
+"""Turns a workload that runs vLLM into a ToolServing, and says what it could not carry over."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toolserving.api import names
@@ -11,17 +11,20 @@ from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.engine import context
 from toolserving.engine.presets import preset_for
+from toolserving.importer import workloads
+from toolserving.importer.adapters import carry_loaded
 from toolserving.importer.capacity import carry_gpus, carry_rollout
 from toolserving.importer.command_line import likelihood, vllm_arguments
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.flags import carry_flags
-from toolserving.importer.handover import carry_service, note_routers, selects
+from toolserving.importer.handover import carry_service, note_last_steps, selects
 from toolserving.importer.image import carry_image
 from toolserving.importer.plain_secrets import lift_secrets
 from toolserving.importer.pod import carry_pod, keep_privileges
-from toolserving.importer.source import Autoscaler, CannotImport, ConfigMap, Container, Deployment, Service
+from toolserving.importer.selectors import note_routers, note_uncovered, routing_labels
+from toolserving.importer.source import CannotImport, ConfigMap, Container, Deployment, Service
 from toolserving.importer.tool_calling import settle_tool_calling
-from toolserving.importer.variables import carry_environment
+from toolserving.importer.variables import carry_environment, carry_secrets
 from toolserving.importer.volumes import carry_volumes
 from toolserving.workloads.pod import engine_pod
 
@@ -37,6 +40,7 @@ class Choices:
     version: str | None = None
     parser: str | None = None
     container: str | None = None
+    only: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,28 +48,27 @@ class Imported:
     deployment: str
     resource: Json
     notes: list[tuple[Kind, str]]
+    kind: str = "Deployment"
 
 
-def convert(documents: list[Json], choices: Choices) -> list[Imported]:
-    """One ToolServing for each Deployment that runs vLLM. The other documents are searched for what it refers to."""
-    deployments = [Deployment.read(document) for document in documents if document.get("kind") == "Deployment"]
-    if not deployments:
-        kinds = sorted({str(document.get("kind", "an object with no kind")) for document in documents})
-        raise CannotImport(f"The input has no Deployment. It has: {', '.join(kinds) or 'nothing'}.")
-    if len(deployments) > 1:
-        deployments = [found for found in deployments if any(map(likelihood, found.spec.template.spec.containers))]
-    if not deployments:
-        raise CannotImport("None of the Deployments seems to run vLLM. Give the right one alone.")
-    if choices.name and len(deployments) > 1:
-        raise CannotImport(f"--name is for one Deployment, and {len(deployments)} run vLLM.")
-    return [_convert(deployment, documents, choices) for deployment in deployments]
+def convert(documents: list[Json], choices: Choices, around: Sequence[Json] = ()) -> list[Imported]:
+    """One ToolServing for each workload that runs vLLM.
+
+    The other documents, and those `around` them, are searched for what it refers to and what refers to it.
+    """
+    chosen, skipped = workloads.choose(documents, choices.only)
+    if choices.name and len(chosen) > 1:
+        raise CannotImport(f"--name is for one Deployment, and {len(chosen)} run vLLM. Choose one with --only.")
+    results = [_convert(one, [*documents, *around], choices, is_alone=len(chosen) == 1) for one in chosen]
+    results[0].notes.extend((Kind.LOST, text) for text in skipped)
+    return results
 
 
-def _convert(deployment: Deployment, documents: list[Json], choices: Choices) -> Imported:
+def _convert(deployment: Deployment, documents: list[Json], choices: Choices, *, is_alone: bool) -> Imported:
     old = deployment.metadata
     old.namespace = old.namespace or choices.namespace
     try:
-        draft = _draft(deployment, documents, choices)
+        draft = _draft(deployment, documents, choices, is_alone=is_alone)
         spec = parse(_resource(draft)).spec
         settings = Settings.model_validate(draft.get("toolCalling") | {"chatTemplate": None})
         keep_privileges(draft, engine_pod(spec, settings, draft.engine.image, None))
@@ -73,10 +76,10 @@ def _convert(deployment: Deployment, documents: list[Json], choices: Choices) ->
         if problem := context.too_small(spec.engine.version, spec.engine.args, preset.max_tokens if preset else None):
             draft.note(Kind.TODO, problem)
     except CannotImport as error:
-        raise CannotImport(f"Deployment {old.name}: {error}") from None
+        raise CannotImport(f"{deployment.title}: {error}") from None
     except InvalidSpec as error:
-        raise CannotImport(f"Deployment {old.name} would make a ToolServing that is not valid. {error}") from None
-    return Imported(old.name, _resource(draft), draft.notes)
+        raise CannotImport(f"{deployment.title} would make a ToolServing that is not valid. {error}") from None
+    return Imported(old.name, _resource(draft), draft.notes, deployment.kind)
 
 
 def _resource(draft: Draft) -> Json:
@@ -87,38 +90,37 @@ def _resource(draft: Draft) -> Json:
     return {"apiVersion": names.API_VERSION, "kind": names.KIND, "metadata": metadata, "spec": spec}
 
 
-def _draft(deployment: Deployment, documents: list[Json], choices: Choices) -> Draft:
-    def beside(*kinds: str) -> Iterator[Json]:
-        for document in documents:
-            metadata, ours = document.get("metadata"), deployment.metadata.namespace
-            theirs = metadata.get("namespace") if isinstance(metadata, dict) else None
-            if document.get("kind") in kinds and (not ours or not theirs or ours == theirs):
-                yield document
-
-    config_maps = {found.metadata.name: found for found in map(ConfigMap.read, beside("ConfigMap"))}
-    services = list(map(Service.read, beside("Service")))
+def _draft(deployment: Deployment, documents: list[Json], choices: Choices, *, is_alone: bool) -> Draft:
     name = choices.name or re.sub(r"[^a-z0-9]+", "-", deployment.metadata.name).lstrip("-0123456789")[:63].rstrip("-")
-    draft = Draft(name, deployment, _engine(deployment, choices.container), config_maps)
+    draft = Draft(name, deployment, _engine(deployment, choices.container), {})
+    draft.neighbours = [one for one in documents if _is_in(one, deployment.metadata.namespace)]
+    draft.config_maps = {found.metadata.name: found for found in map(ConfigMap.read, draft.beside("ConfigMap"))}
+    services = list(map(Service.read, draft.beside("Service")))
 
     lift_secrets(draft)
     carry_image(draft, choices.version)
     carry_flags(draft, vllm_arguments(draft))
-    if not draft.get("model.name"):
-        raise CannotImport(
-            "vLLM's command line names no model. Put it first after `vllm serve`, or give it as --model."
-        )
-    settle_tool_calling(draft, choices.parser)
+    settle_tool_calling(draft, choices.parser, overrides=is_alone)
     carry_gpus(draft)
     carry_rollout(draft)
+    carry_secrets(draft)
+    carry_loaded(draft)
     carry_volumes(draft)
     carry_environment(draft)
     selectors = [deployment.spec.selector.match_labels, *(one.spec.selector for one in services if selects(one, draft))]
-    carry_pod(draft, {label for selector in selectors for label in selector})
-    carry_service(draft, services, list(map(Autoscaler.read, beside("HorizontalPodAutoscaler", "ScaledObject"))))
-    others = map(Deployment.read, beside("Deployment"))
-    note_routers(draft, [other for other in others if other.metadata.name != deployment.metadata.name])
+    carry_pod(draft, routing_labels(draft).union(*selectors))
+    note_uncovered(draft)
+    carry_service(draft, services)
+    note_routers(draft)
+    note_last_steps(draft)
     _ask_for_secret(draft)
     return draft
+
+
+def _is_in(document: Json, namespace: str | None) -> bool:
+    metadata = document.get("metadata")
+    theirs = metadata.get("namespace") if isinstance(metadata, dict) else None
+    return not namespace or not theirs or namespace == theirs
 
 
 def _engine(deployment: Deployment, wanted: str | None) -> Container:

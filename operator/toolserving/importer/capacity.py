@@ -1,12 +1,11 @@
 """Replicas, GPUs, and how one revision makes room for the next."""
 
 import math
-import re
 
+from toolserving.importer.devices import carry_devices
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.source import CannotImport
 
-_ACCELERATOR = re.compile(r".*gpu.*/.+|.+/(.*gpu|mig-.+|tpu|gaudi|neuron.*|.*npu|Ascend.*)")
 _DEFAULT_STEP = "25%"
 _DEFAULT_DRAIN_SECONDS = 300
 
@@ -14,16 +13,13 @@ _DEFAULT_DRAIN_SECONDS = 300
 def carry_gpus(draft: Draft) -> None:
     """Expects the tensor-parallel size in `engine.gpus`."""
     used = math.prod(draft.get(f"engine.{field}", 1) for field in ("gpus", "pipelineParallel", "dataParallel"))
-    resources = draft.engine.resources
-    asked = {
-        name: count for name, count in (resources.requests | resources.limits).items() if _ACCELERATOR.fullmatch(name)
-    }
-    resource, count = next(iter(asked.items()), ("nvidia.com/gpu", "0"))
-    if not count.isdecimal():
-        raise CannotImport(f"The limit of {resource} must be a whole number.")
-    resources.requests.pop(resource, None)
-    resources.limits.pop(resource, None)
-    held = int(count)
+    held, nodes = carry_devices(draft), draft.deployment.spec.nodes
+    if nodes > 1:
+        if used % nodes:
+            raise CannotImport(f"vLLM is told to use {used} GPUs, which its {nodes} pods cannot share evenly.")
+        used //= nodes
+        draft.put("engine.nodes", nodes)
+        draft.note(Kind.CHANGED, "Every pod of a group is made from the leader's template, and joined by the operator.")
     if not held and "cpu" in draft.engine.image:
         if used > 1:
             draft.note(Kind.LOST, "Parallelism on CPUs: the operator derives it from engine.gpus.")
@@ -34,16 +30,20 @@ def carry_gpus(draft: Draft) -> None:
             Kind.TODO,
             f"The Deployment asks for no accelerator, and this asks for {used}. For CPUs, set engine.gpus: 0.",
         )
-    elif held > used:
-        draft.note(Kind.CHANGED, f"Each pod takes {used} of {resource}, not {held}: vLLM was told to use only {used}.")
-    elif held < used:
+    elif held.count is None:
+        draft.note(Kind.TODO, f"vLLM uses {used} accelerators in each pod. Check that {held.source} gives that many.")
+    elif held.count != used and draft.get("engine.resourceClaimTemplate"):
+        draft.note(Kind.TODO, f"{held.source} gives each pod {held.count}, and vLLM uses {used}. Make the two agree.")
+    elif held.count > used:
+        draft.note(
+            Kind.CHANGED, f"Each pod takes {used} of {held.source}, not {held.count}: vLLM was told to use only {used}."
+        )
+    elif held.count < used:
         draft.note(
             Kind.TODO,
-            f"vLLM spans {used} GPUs, and a pod has {held}. For several nodes, set engine.gpus and engine.nodes.",
+            f"vLLM spans {used} GPUs, and a pod has {held.count}. For several nodes, set engine.gpus and engine.nodes.",
         )
     draft.put("engine.gpus", used)
-    if resource != "nvidia.com/gpu":
-        draft.put("engine.accelerator", resource)
 
 
 def carry_rollout(draft: Draft) -> None:

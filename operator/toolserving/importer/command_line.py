@@ -1,7 +1,7 @@
 """Finds the arguments that vLLM gets, however the container starts it."""
 
 import re
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import PurePosixPath
 
 from toolserving.importer import shell, variables
@@ -10,15 +10,24 @@ from toolserving.importer.source import CannotImport, Container, Variable
 
 _STARTS_VLLM = re.compile(r"\bvllm\s+serve\b|vllm\.entrypoints\.")
 _SHELLS = {"sh", "bash", "ash", "dash", "zsh"}
-_HARMLESS = re.compile(r"exec|env|set|echo|export|true|tee|python[\d.]*|tini|dumb-init|-.*")
+_HARMLESS = re.compile(r"exec|env|set|echo|export|true|tee|tini|dumb-init|-.*")
+_PYTHON = re.compile(r"python[\d.]*")
+_BRANCHES = {"if", "elif", "for", "while", "until", "case"}
+_KEYWORDS = {"then", "else", "fi", "do", "done", "esac", "{", "}"}
 
 
 def likelihood(container: Container) -> int:
     """How strongly a container looks like vLLM's. 0 is not at all."""
     line = " ".join([*container.command, *container.args])
     named = "vllm" in container.image and not re.search("router|proxy|exporter", container.image)
-    has_model = not container.command and re.search(r"--model\b", line) is not None
+    has_model = not container.command and re.search(r"--model(?![\w-])", line) is not None
     return 4 * bool(_STARTS_VLLM.search(line)) + 2 * named + has_model
+
+
+def surely_runs_vllm(container: Container) -> bool:
+    """An image of vLLM's with a command of its own may run anything, as LMCache's cache server does."""
+    starts = _STARTS_VLLM.search(" ".join([*container.command, *container.args]))
+    return bool(starts or (likelihood(container) and not container.command))
 
 
 def vllm_arguments(draft: Draft) -> list[str]:
@@ -39,8 +48,19 @@ def vllm_arguments(draft: Draft) -> list[str]:
             f"Container {draft.engine.name} {found}. Import a copy whose command is the one `vllm serve` line."
         )
     ((launch, at),) = starts
-    for command in commands:
-        _leave_behind(draft, launch[: at - 2] if command is launch else command, is_launch=command is launch)
+    programs = [_leave_behind(draft, one[: at - 2] if one is launch else one, one is launch) for one in commands]
+    if named := ", ".join(f"`{program}`" for program in dict.fromkeys(programs) if program):
+        fix = "Build it into the image, or run it in an init container of podTemplate"
+        draft.note(
+            Kind.LOST,
+            f"What the start-up script runs besides vLLM ({named}): the operator runs `vllm serve` alone. {fix}.",
+        )
+    if any(command[0] in _BRANCHES for command in commands):
+        draft.note(
+            Kind.TODO,
+            "The start-up script has branches or loops, and was read as if each line ran once. "
+            "Compare engine.args and engine.env with what the running pod has.",
+        )
     return launch[at:]
 
 
@@ -62,18 +82,21 @@ def _end_of_launcher(words: list[str]) -> int | None:
     return None
 
 
-def _leave_behind(draft: Draft, words: list[str], *, is_launch: bool) -> None:
-    """Keeps the variables that vLLM would inherit. Other commands are named without their arguments."""
+def _leave_behind(draft: Draft, words: list[str], is_launch: bool) -> str | None:
+    """Keeps the variables that vLLM would inherit. Returns the name of any other program that the command runs."""
+    words = list(dropwhile(_KEYWORDS.__contains__, words))
     for word in words:
-        if not (assignment := shell.ASSIGNMENT.fullmatch(word)):
-            if not _HARMLESS.fullmatch(program := PurePosixPath(word).name):
-                fix = "Build it into the image, or run it in an init container of podTemplate"
-                draft.note(Kind.LOST, f"The start-up command `{program}`: the operator runs `vllm serve` alone. {fix}.")
-                return
-            if not is_launch and program != "export":
-                return
-        elif is_launch or words[0] == "export":
-            _export(draft, assignment[1], assignment[2])
+        if assignment := shell.ASSIGNMENT.fullmatch(word):
+            if is_launch or words[0] == "export":
+                _export(draft, assignment[1], assignment[2])
+        elif word in _BRANCHES:
+            return None
+        elif not _HARMLESS.fullmatch(program := PurePosixPath(word).name or word):
+            if not (is_launch and _PYTHON.fullmatch(program)):
+                return program
+        elif not is_launch and program != "export":
+            return None
+    return None
 
 
 def _export(draft: Draft, name: str, value: str) -> None:

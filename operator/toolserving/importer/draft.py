@@ -35,14 +35,29 @@ class Draft:
     """Whether today's server has a tool-call parser."""
     port: int = 8000
     """The port on which vLLM listens today."""
+    neighbours: list[Json] = field(default_factory=list)
+    """The objects of the workload's namespace."""
 
     @property
     def pod(self) -> PodSpec:
         return self.deployment.spec.template.spec
 
     @property
+    def sidecars(self) -> list[Container]:
+        """The containers that run beside vLLM, among them the init containers that are kept running."""
+        kept_running = [one for one in self.pod.init_containers if one.restart_policy == "Always"]
+        return [one for one in (*self.pod.containers, *kept_running) if one is not self.engine]
+
+    @property
     def secret_name(self) -> str:
         return f"{self.name}-secrets"
+
+    def beside(self, *kinds: str) -> list[Json]:
+        return [document for document in self.neighbours if document.get("kind") in kinds]
+
+    def has_labels(self, selector: dict[str, str]) -> bool:
+        """Whether a selector finds today's pods."""
+        return bool(selector) and selector.items() <= self.deployment.spec.template.metadata.labels.items()
 
     def put(self, path: str, value: Any) -> None:
         *parents, last = path.split(".")

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import yaml
 
 from toolserving.engine import arguments, guard, releases
-from toolserving.importer import variables
+from toolserving.importer import adapters, shell, variables
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.plain_secrets import is_secret
 from toolserving.importer.source import CannotImport
@@ -26,6 +26,9 @@ _NUMBER_FIELDS = {
     "--data-parallel-size": "engine.dataParallel",
 }
 _OTHERS = ("--host", "--port", "--shutdown-timeout", "--chat-template", "--tokenizer-revision", "--code-revision")
+# With several nodes, the operator joins the pods itself.
+_JOINING = ("--nnodes", "--node-rank", "--master-addr", "--distributed-executor-backend")
+_DISAGGREGATED = re.compile(r"kv_producer|kv_consumer|NixlConnector")
 _SECRET_FIELDS = {"--api-key": ("apiKeySecretRef", "VLLM_API_KEY"), "--hf-token": ("model.tokenSecretRef", "HF_TOKEN")}
 
 
@@ -55,8 +58,22 @@ def carry_flags(draft: Draft, words: list[str]) -> None:
         on_ipv6 = flag.name == "--host" and flag.values == [guard.IPV6_HOST]
         if on_ipv6 or (flag.name == "--tokenizer-revision" and has_tokenizer):
             args += flag.words
-        elif not _to_field(draft, flag):
+        elif flag.name != adapters.FLAG and not _to_field(draft, flag):
             args += _as_argument(draft, flag)
+    if not draft.get("model.name"):
+        raise CannotImport(
+            "vLLM's command line names no model. Put it first after `vllm serve`, or give it as --model."
+        )
+    # Of several, vLLM takes the last.
+    modules = next((flag for flag in reversed(flags) if flag.name == adapters.FLAG), None)
+    if modules and not adapters.from_flag(draft, modules.values):
+        args += _as_argument(draft, modules)
+    if _DISAGGREGATED.search(" ".join(args)):
+        draft.note(
+            Kind.TODO,
+            "This server is set up to hand prompts between prefill and decode pods. Each pod of a ToolServing answers "
+            "whole requests, and is gated alone. Remove --kv-transfer-config, and apply only one of the two roles.",
+        )
     if args:
         draft.put("engine.args", args)
     for finding in guard.warnings(version, args):
@@ -116,6 +133,9 @@ def _to_field(draft: Draft, flag: Flag) -> bool:
             raise CannotImport(f"{name} has no value.")
         _single(draft, name, values[0])
         _stray(draft, flag, values[1:])
+    elif name in _JOINING and draft.deployment.spec.nodes > 1:
+        if values == ["ray"]:
+            draft.note(Kind.CHANGED, "The pods of a group join by vLLM's own --nnodes, and no longer by Ray.")
     else:
         return False
     return True
@@ -147,6 +167,8 @@ def _stray(draft: Draft, flag: Flag, words: list[str]) -> None:
 
 
 def _literal(name: str, value: str) -> str:
+    if shell.COMPUTED in value:
+        raise CannotImport(f"The start-up script works out {name}. Import a copy with the value written out.")
     if found := variables.REFERENCE.search(value):
         raise CannotImport(
             f"{name} comes from {found[0]}, whose value the input does not hold. "

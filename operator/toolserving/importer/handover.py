@@ -1,69 +1,58 @@
 """The Service that clients use today, and the steps that hand it over."""
 
-import re
-
 from toolserving.api import names
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.pod import own_annotations
-from toolserving.importer.source import Autoscaler, Deployment, Service, ServicePort
+from toolserving.importer.references import references
+from toolserving.importer.source import Autoscaler, Service, ServicePort
 
 
 def selects(service: Service, draft: Draft) -> bool:
-    selector = service.spec.selector
-    return bool(selector) and selector.items() <= draft.deployment.spec.template.metadata.labels.items()
+    return draft.has_labels(service.spec.selector)
 
 
-def carry_service(draft: Draft, services: list[Service], autoscalers: list[Autoscaler]) -> None:
+def carry_service(draft: Draft, services: list[Service]) -> None:
     """Of the Services that select the Deployment's pods, one that leads straight to vLLM is taken over."""
-    old = draft.deployment.metadata.name
+    old, kind = draft.deployment.metadata.name, draft.deployment.kind
+    draft.note(Kind.STEP, f"Apply this beside the {kind}. The new pods need GPUs of their own until the old ones go.")
     ours = sorted(
         (service for service in services if selects(service, draft)), key=lambda found: found.metadata.name != old
     )
     usable = [(service, port) for service in ours if (port := _port_to_vllm(draft, service))]
+    # A LeaderWorkerSet's controller makes a Service of its name.
+    taken = {service.metadata.name for service in services} | ({old} if kind == "LeaderWorkerSet" else set())
     if usable:
         _adopt(draft, *usable[0])
-    elif any(service.metadata.name == draft.name for service in services):
+    elif draft.name in taken:
         draft.put("service.name", f"{draft.name[:56].rstrip('-')}-engine")
-    elif not ours:
+    if not ours:
         draft.note(
             Kind.TODO,
             "No Service of these pods was found. To take one over, and to compare the first gate with it, "
-            "import again with the Service in the same input.",
+            "import again with the Service in the same input. If an InferencePool leads to them, set inferencePool.",
         )
-    draft.note(
-        Kind.STEP, "Apply this beside the Deployment. The new pods need GPUs of their own until the old ones go."
-    )
     for service in ours:
         if not usable or service is not usable[0][0]:
             why = "only one is taken over" if _port_to_vllm(draft, service) else "it is headless, or leads to a sidecar"
-            draft.note(Kind.LOST, f"Service {service.metadata.name}: {why}. It has no pods once the Deployment goes.")
+            draft.note(Kind.LOST, f"Service {service.metadata.name}: {why}. It has no pods once the {kind} goes.")
     draft.note(
         Kind.STEP, f"Wait for the gate and the switch: {draft.kubectl(f'toolserving status {draft.name} --wait')}"
     )
     if not usable:
         draft.note(Kind.STEP, f"Move clients to Service {draft.get('service.name', draft.name)}, port 8000.")
-    for scaler in autoscalers:
+
+
+def note_last_steps(draft: Draft) -> None:
+    old, kind = draft.deployment.metadata.name, draft.deployment.kind
+    for scaler in map(Autoscaler.read, draft.beside("HorizontalPodAutoscaler", "ScaledObject")):
         if scaler.spec.scale_target_ref.name == old:
             target = f"apiVersion: {names.API_VERSION}, kind: {names.KIND}, name: {draft.name}"
             draft.note(Kind.STEP, f"Set the scaleTargetRef of {scaler.kind} {scaler.metadata.name} to {{{target}}}.")
-    draft.note(
-        Kind.STEP, f"Once the old pods have finished their requests: {draft.kubectl(f'delete deployment {old}')}"
-    )
-
-
-def note_routers(draft: Draft, others: list[Deployment]) -> None:
-    """A router such as production-stack's finds pods by a label selector on its command line, and by no Service."""
-    labels = {f"{key}={value}" for key, value in draft.deployment.spec.template.metadata.labels.items()}
-    for other in others:
-        words = (word for one in other.spec.template.spec.containers for word in (*one.command, *one.args))
-        for selector in words:
-            if set(re.sub(r"^--[\w-]+=", "", selector).split(",")) <= labels:
-                draft.note(
-                    Kind.TODO,
-                    f"Deployment {other.metadata.name} finds these pods by their labels ({selector}), and will not "
-                    f"find the new ones. Point it at Service {draft.get('service.name', draft.name)}, for by label it "
-                    "would also reach pods that have not passed the gate.",
-                )
+    delete = draft.kubectl(f"delete {kind.lower()} {old}")
+    draft.note(Kind.STEP, f"Once the old pods have finished their requests: {delete}")
+    new = {("Secret", draft.secret_name)} if draft.secret_keys else set()
+    if used := ", ".join(" ".join(found) for found in sorted(references(draft.spec) - new)):
+        draft.note(Kind.STEP, f"If you then uninstall a chart, keep what the new pods use: {used}.")
 
 
 def _port_to_vllm(draft: Draft, service: Service) -> ServicePort | None:

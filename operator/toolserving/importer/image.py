@@ -11,6 +11,9 @@ from toolserving.importer.source import CannotImport
 
 _VERSION_IN_TAG = re.compile(r"v?(\d+\.\d+\.\d+(\.\d+|rc\d+|\.post\d+)?)(?![\d.])")
 
+# Directly under a registry's host it is a mirror's. Under another owner, as in `lmcache/vllm-openai`, it is theirs.
+_OFFICIAL = re.compile(r"(^|/)vllm/vllm(-openai[^/]*)?$|^([^/]*[.:][^/]*/)?vllm-openai[^/]*$")
+
 
 @dataclass(frozen=True)
 class Image:
@@ -27,24 +30,33 @@ class Image:
     @property
     def is_official(self) -> bool:
         """Built by vLLM's makers, or mirrored from them, so that each release has the tag `v<version>`."""
-        return self.repository.rpartition("/")[2].startswith("vllm-openai") or self.repository.endswith("vllm/vllm")
+        return _OFFICIAL.search(self.repository) is not None
 
     @property
     def version(self) -> str | None:
         """Vendors and teams number their own images too, so a tag counts only where it can be vLLM's version."""
         found = _VERSION_IN_TAG.match(self.tag or "")
+        if not found or self.is_official:
+            return found[1] if found else None
         series = {version.partition(".")[0] for version in releases.table()}
-        plausible = found and (self.is_official or ("vllm" in self.repository and found[1].partition(".")[0] in series))
-        return found[1] if found and plausible else None
+        is_known = found[1].partition(".")[0] in series and not is_newer(_oldest(), found[1])
+        return found[1] if "vllm" in self.repository and is_known else None
+
+
+def _oldest() -> str:
+    return next(iter(releases.table()))
 
 
 def carry_image(draft: Draft, version: str | None) -> None:
     image = Image.parse(draft.engine.image)
     version = version or image.version
     if not version:
+        # A LeaderWorkerSet's leaders belong to a StatefulSet of its name.
+        kind = "deployment" if draft.deployment.kind == "Deployment" else "statefulset"
+        pods = f"{kind}/{draft.deployment.metadata.name}"
         raise CannotImport(
             f"The image {draft.engine.image} does not tell its vLLM version. Give it with --version. "
-            f"The running server tells it: {draft.kubectl(f'exec deployment/{draft.deployment.metadata.name}')} "
+            f"The running server tells it: {draft.kubectl(f'exec {pods}')} "
             f"-c {draft.engine.name} -- vllm --version"
         )
     tag, digest = image.tag or "latest", image.digest
@@ -55,8 +67,8 @@ def carry_image(draft: Draft, version: str | None) -> None:
         tag = f"v{version}"
         if not digest:
             draft.note(Kind.CHANGED, f"The tag `latest` becomes {tag}.")
-    if is_newer(oldest := next(iter(releases.table())), version):
-        draft.note(Kind.TODO, f"The operator knows no vLLM before {oldest}. Import again with a newer --version.")
+    if is_newer(_oldest(), version):
+        draft.note(Kind.TODO, f"The operator knows no vLLM before {_oldest()}. Import again with a newer --version.")
     draft.put("engine.version", version)
     if image.repository.removeprefix("docker.io/") != "vllm/vllm-openai":
         draft.put("engine.image", image.repository)

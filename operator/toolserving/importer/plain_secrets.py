@@ -13,6 +13,7 @@ _ENDING = (
 )
 _SECRET_NAME = re.compile(rf"({_ENDING}|_key|_pass|_pat|_dsn|_headers|connection_string)$", re.IGNORECASE)
 _NOT_A_SECRET = re.compile(r"|[01]|true|false|\$\(\w+\)", re.IGNORECASE)
+_COUNT_NAME = re.compile(r"(max|min|num|per)[-_]([\w-]*[-_])?token$", re.IGNORECASE)
 _NAMED = rf"(?<![\w-])(?P<name>[\w-]*(?:{_ENDING}))"
 _VALUE = r"""(?P<value>(?<=")[^"$][^"]*|(?<=')[^'$][^']*|(?<!["'])[^-$\s"'\\{\[][^\s"';&]*)"""
 _IN_TEXT = [
@@ -21,7 +22,7 @@ _IN_TEXT = [
         rf"""{_NAMED}(?:=|\\?["']\s*:\s*)\\?["']?{_VALUE}""",
         rf"""(?=--){_NAMED}(?:[ \t]|\\\n)+["']?{_VALUE}""",
         r"\b(?P<name>bearer|basic) (?P<value>[\w.~+/=-]{6,})",
-        r"(?P<name>\w+)://(?P<value>[^\s/$@][^\s/]*)@",
+        r"""(?P<name>\w+)://(?P<value>[^\s/$@"'][^\s/"']*)@""",
         r"\b(?P<value>(?P<name>hf)_[A-Za-z0-9]{30,})",
     )
 ]
@@ -30,9 +31,19 @@ _SECRET_FLAG = re.compile(rf"--[\w-]*({_ENDING})", re.IGNORECASE)
 
 
 def is_secret(name: str, value: str) -> bool:
-    if _NOT_A_SECRET.fullmatch(value):
+    if _is_harmless(name, value):
         return False
-    return bool(_SECRET_NAME.search(name) or any(pattern.search(value) for pattern in _IN_TEXT))
+    in_text = (found for pattern in _IN_TEXT for found in pattern.finditer(value))
+    return bool(_SECRET_NAME.search(name)) or any(not _is_count(found["name"], found["value"]) for found in in_text)
+
+
+def _is_harmless(name: str, value: str) -> bool:
+    return bool(_NOT_A_SECRET.fullmatch(value)) or _is_count(name, value)
+
+
+def _is_count(name: str, value: str) -> bool:
+    """As in `--max-num-batched-token=4096`, which vLLM takes for `--max-num-batched-tokens`."""
+    return bool(_COUNT_NAME.search(name) and re.fullmatch(r"\d{1,8}[kKmM]?", value))
 
 
 def lift_secrets(draft: Draft) -> None:
@@ -65,12 +76,12 @@ def _lift(draft: Draft, keys: dict[str, str], container: Container, before: str,
         return f"$({variable.name})"
 
     def replace(found: re.Match[str]) -> str:
-        if _NOT_A_SECRET.fullmatch(found["value"]):
+        if _is_harmless(found["name"], found["value"]):
             return found[0]
         head, tail = found.string[found.start() : found.start("value")], found.string[found.end("value") : found.end()]
         return head + refer(found["name"], found["value"]) + tail
 
-    if _SECRET_FLAG.fullmatch(before) and not word.startswith("-") and not _NOT_A_SECRET.fullmatch(word):
+    if _SECRET_FLAG.fullmatch(before) and not word.startswith("-") and not _is_harmless(before, word):
         return refer(before, word)
     for value in _distinctive(keys):
         if value in word:

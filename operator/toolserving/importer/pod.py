@@ -8,7 +8,7 @@ from toolserving.api.base import Json
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.plain_secrets import BLANK
 from toolserving.importer.source import CannotImport, Container
-from toolserving.workloads.pod import ENGINE, PORT, engine_of
+from toolserving.workloads.pod import ENGINE, PORT, containers_of, engine_of
 
 # The API server adds these to a live object.
 _DEFAULTS: Json = {
@@ -32,6 +32,7 @@ def own_annotations(annotations: dict[str, str]) -> dict[str, str]:
 def carry_pod(draft: Draft, selected: Collection[str]) -> None:
     """`selected` are the labels that find the old pods. On a new pod they would draw traffic before the gate."""
     pod, metadata = draft.pod, draft.deployment.spec.template.metadata
+    _free_port(draft)
     sidecars = [container for container in pod.containers if container is not draft.engine]
     engine = _engine(draft)
     containers = [*([{"name": ENGINE} | engine] if engine else []), *(_sidecar(draft, other) for other in sidecars)]
@@ -75,6 +76,7 @@ def keep_privileges(draft: Draft, pod: Json) -> None:
     homes = [mount["mountPath"] for mount in engine["volumeMounts"]] + [
         str(draft.get("engine")),
         draft.get("model.name"),
+        *(adapter["model"] for adapter in draft.get("model.adapters", [])),
     ]
     needs_root = "/root/" in str([f"{home}/" for home in homes]) or any(
         "hostPath" in one for one in pod["spec"]["volumes"]
@@ -84,16 +86,33 @@ def keep_privileges(draft: Draft, pod: Json) -> None:
         draft.put("podTemplate.spec.securityContext.runAsUser", 0)
         draft.note(Kind.TODO, "podTemplate keeps vLLM running as root, as its files need. Remove that if they do not.")
     elif "runAsUser" in security and not chose_user:
+        who = "vLLM runs" if len(containers_of(pod)) == 1 else "vLLM and the pod's other containers run"
         draft.note(
-            Kind.CHANGED, f"vLLM runs as user {security['runAsUser']}, group 0, which must be able to use its volumes."
+            Kind.CHANGED, f"{who} as user {security['runAsUser']}, group 0, which must be able to use the volumes."
         )
     # The API server refuses these two together with the operator's `allowPrivilegeEscalation: false`.
     if security.get("privileged") or "SYS_ADMIN" in str(security["capabilities"].get("add")):
         draft.get("podTemplate.spec.containers")[0]["securityContext"]["allowPrivilegeEscalation"] = True
 
 
+def _free_port(draft: Draft) -> None:
+    """A proxy in front of vLLM, as llm-d's is, often has the port that vLLM will take."""
+    for sidecar in draft.sidecars:
+        if draft.port != PORT and any(port.container_port == PORT for port in sidecar.ports):
+            draft.pod.containers = [one for one in draft.pod.containers if one is not sidecar]
+            draft.pod.init_containers = [one for one in draft.pod.init_containers if one is not sidecar]
+            draft.note(
+                Kind.TODO,
+                f"Sidecar {sidecar.name} is left out: it listens on port {PORT}, which vLLM takes in place of "
+                f"{draft.port}. Clients then reach vLLM directly. If it guards vLLM, add it to podTemplate on another "
+                "port, or set apiKeySecretRef.",
+            )
+
+
 def _engine(draft: Draft) -> Json:
     engine = draft.engine
+    if on_host := [str(port.host_port) for port in engine.ports if port.host_port]:
+        draft.note(Kind.LOST, f"The hostPort {', '.join(on_host)}: it would reach a pod that has not passed the gate.")
     if probes := [probe for probe in _PROBES if probe in engine.as_given()]:
         draft.note(
             Kind.CHANGED, f"The operator's probes replace {', '.join(probes)}. rollout.startTimeout bounds the load."
@@ -107,7 +126,7 @@ def _sidecar(draft: Draft, container: Container) -> Json:
     if container.name == ENGINE:
         raise CannotImport("A sidecar is named `engine`, which is the name of vLLM's container. Rename it.")
     given = container.as_given()
-    if draft.port != PORT and container in draft.pod.containers:
+    if draft.port != PORT and container in draft.sidecars:
         draft.note(
             Kind.TODO,
             f"vLLM moves from port {draft.port} to {PORT}. Check which ports {container.name} calls and listens on.",

@@ -22,7 +22,9 @@ class Part(Model):
         except ValidationError as error:
             problem = error.errors()[0]
             field = ".".join(map(str, problem["loc"]))
-            raise CannotImport(f"The {cls.__name__}'s {field} is not valid: {problem['msg']}.") from None
+            raise CannotImport(
+                f"The {document.get('kind', cls.__name__)}'s {field} is not valid: {problem['msg']}."
+            ) from None
 
     def as_given(self) -> Json:
         return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
@@ -65,16 +67,19 @@ class Mount(Part):
     name: str
     mount_path: str
     sub_path: str = ""
+    read_only: bool = False
 
 
 class Port(Part):
     container_port: int
     name: str | None = None
+    host_port: int | None = None
 
 
 class Resources(Part):
     limits: dict[str, str] = {}
     requests: dict[str, str] = {}
+    claims: list[Reference] = []
 
 
 class Container(Part):
@@ -88,6 +93,7 @@ class Container(Part):
     resources: Resources = Resources()
     volume_mounts: list[Mount] = []
     lifecycle: Json = {}
+    restart_policy: str | None = None
 
 
 class Item(Part):
@@ -102,6 +108,7 @@ class ConfigMapSource(Part):
 
 class Claim(Part):
     claim_name: str
+    read_only: bool = False
 
 
 class Volume(Part):
@@ -110,10 +117,17 @@ class Volume(Part):
     persistent_volume_claim: Claim | None = None
 
 
+class PodClaim(Part):
+    name: str
+    resource_claim_name: str | None = None
+    resource_claim_template_name: str | None = None
+
+
 class PodSpec(Part):
     containers: list[Container]
     init_containers: list[Container] = []
     volumes: list[Volume] = []
+    resource_claims: list[PodClaim] = []
     termination_grace_period_seconds: int | None = None
 
 
@@ -136,11 +150,55 @@ class DeploymentSpec(Part):
     selector: Selector = Selector()
     strategy: Strategy = Strategy()
     template: Template
+    nodes: int = 1
+    """The size of a LeaderWorkerSet's groups."""
 
 
 class Deployment(Part):
+    """A Deployment, or a workload of another `kind` that was read as one."""
+
+    kind: str = "Deployment"
     metadata: Metadata
     spec: DeploymentSpec
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} {self.metadata.name}"
+
+
+class VolumeClaim(Part):
+    metadata: Metadata
+    spec: Json = {}
+
+
+class StatefulSetSpec(DeploymentSpec):
+    volume_claim_templates: list[VolumeClaim] = []
+
+
+class StatefulSet(Part):
+    metadata: Metadata
+    spec: StatefulSetSpec
+
+
+class Group(Part):
+    size: int = 1
+    leader_template: Template | None = None
+    worker_template: Template
+
+
+class GroupStrategy(Part):
+    rolling_update_configuration: dict[str, str] = {}
+
+
+class LeaderWorkerSetSpec(Part):
+    replicas: int = 1
+    leader_worker_template: Group
+    rollout_strategy: GroupStrategy = GroupStrategy()
+
+
+class LeaderWorkerSet(Part):
+    metadata: Metadata
+    spec: LeaderWorkerSetSpec
 
 
 class ServicePort(Part):
@@ -163,6 +221,82 @@ class Service(Part):
 class ConfigMap(Part):
     metadata: Metadata
     data: dict[str, str] = {}
+
+
+class Secret(Part):
+    """Only the keys are used."""
+
+    metadata: Metadata
+    data: Json = {}
+    string_data: Json = {}
+
+
+class Devices(Part):
+    device_class_name: str = ""
+    allocation_mode: str = "ExactCount"
+    count: int = 1
+
+
+class DeviceRequest(Devices):
+    """Before `resource.k8s.io/v1beta2`, what `exactly` holds stood in the request itself."""
+
+    exactly: Devices | None = None
+
+
+class DeviceRequests(Part):
+    requests: list[DeviceRequest] = []
+
+
+class DeviceClaim(Part):
+    devices: DeviceRequests = DeviceRequests()
+
+
+class ClaimTemplateSpec(Part):
+    spec: DeviceClaim
+
+
+class ClaimTemplate(Part):
+    metadata: Metadata
+    spec: ClaimTemplateSpec
+
+
+class AdapterSource(Part):
+    type: str
+    adapter_name: str
+    adapter_path: str | None = None
+    repository: str | None = None
+    credentials_secret_ref: Reference | None = None
+
+
+class LoraAdapterSpec(Part):
+    base_model: str
+    adapter_source: AdapterSource
+
+
+class LoraAdapter(Part):
+    metadata: Metadata
+    spec: LoraAdapterSpec
+
+
+class SelectingSpec(Part):
+    selector: Json = {}
+    pod_selector: Json = {}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """An InferencePool before `v1` has no `matchLabels` around them."""
+        selector = self.selector or self.pod_selector
+        labels = selector.get("matchLabels", selector)
+        return (
+            {key: value for key, value in labels.items() if isinstance(value, str)} if isinstance(labels, dict) else {}
+        )
+
+
+class Selecting(Part):
+    """An object that selects pods: an InferencePool, a NetworkPolicy or a monitor."""
+
+    metadata: Metadata
+    spec: SelectingSpec = SelectingSpec()
 
 
 class AutoscalerSpec(Part):

@@ -6,11 +6,13 @@ from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.source import CannotImport
 
 
-def settle_tool_calling(draft: Draft, parser: str | None) -> None:
+def settle_tool_calling(draft: Draft, parser: str | None, *, overrides: bool = True) -> None:
+    """Unless it `overrides`, `parser` only fills a gap: one parser does not suit the several models of a chart."""
     model, version = draft.get("model.name"), draft.get("engine.version")
     preset = preset_for(model, version)
     draft.calls_tools = draft.get("toolCalling.parser") is not None
-    parser = parser or draft.get("toolCalling.parser") or (preset and preset.parser) or None
+    own = draft.get("toolCalling.parser") or (preset.parser if preset else None)
+    parser = (parser or own) if overrides else (own or parser)
     if parser is None:
         raise CannotImport(f"The Deployment has no --tool-call-parser, and no preset knows {model}. Give --parser.")
     draft.put("toolCalling.parser", parser)

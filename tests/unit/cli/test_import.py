@@ -1,54 +1,14 @@
 import json
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
-from toolserving.api.resource import parse
+from tests.unit.cli.importing import MODEL, SECRET, config_map, deployment, imported, run, service
 from toolserving.cli import main
-from toolserving.rollout.observed import Site
-from toolserving.rollout.revision import settings_for
-from toolserving.rollout.validation import validate
 
 SCRIPT = Path(__file__).parent / "deployments" / "script.yaml"
-MODEL = "moonshotai/Kimi-K2-Instruct"
-SECRET = "pl41n-s3cr3t-v4lu3"
-
-
-def deployment(*, pod=None, name="llm", strategy=None, **container):
-    engine = {"name": "vllm", "image": "vllm/vllm-openai:v0.31.0", "resources": {"limits": {"nvidia.com/gpu": 1}}}
-    if "command" not in container:
-        engine["args"] = [MODEL]
-    pod = dict(pod or {})
-    pod["containers"] = [*pod.get("containers", []), engine | container]
-    template = {"metadata": {"labels": {"app": name}}, "spec": pod}
-    spec = {"selector": {"matchLabels": {"app": name}}, "strategy": strategy, "template": template}
-    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}
-
-
-def service(name="llm", **spec):
-    return {"kind": "Service", "metadata": {"name": name}, "spec": {"selector": {"app": "llm"}} | spec}
-
-
-def config_map(name, data):
-    return {"kind": "ConfigMap", "metadata": {"name": name}, "data": data}
-
-
-def run(*documents, options=()):
-    return CliRunner().invoke(main, ["import", "-", *options], input=json.dumps(documents), catch_exceptions=False)
-
-
-def imported(*documents, options=()):
-    """The spec and the notes, of a result that the operator would accept."""
-    result = run(*documents, options=options)
-    assert result.exit_code == 0, result.stderr
-    resource = yaml.safe_load(result.stdout)
-    spec = parse(resource).spec
-    validate(spec, settings_for(spec), Site(gate_image="gate"), datetime.now(UTC))
-    assert SECRET not in result.output
-    return resource["spec"], result.stderr
 
 
 def test_a_deployment_with_a_script_and_a_service_is_carried_over_whole():
@@ -130,7 +90,7 @@ def test_every_way_of_starting_vllm_gives_the_same_spec(container):
     spec, notes = imported(deployment(**container))
     assert spec["model"] == {"name": MODEL, "trustRemoteCode": True}
     assert spec["engine"]["args"] == ["--seed", "7"]
-    assert "start-up command" not in notes
+    assert "start-up script" not in notes
 
 
 DIGEST = "sha256:" + "a" * 64
