@@ -7,12 +7,14 @@ import jsonschema_rs
 import kubernetes
 import pytest
 import yaml
+from click.testing import CliRunner
 
 from sandbox.cluster import Cluster, SandboxError
 from sandbox.tools import ROOT
 from toolserving.api import names
 from toolserving.api.crd import crd, json_schema
 from toolserving.api.resource import InvalidSpec, parse
+from toolserving.cli import main
 
 SPEC_SCHEMA = crd()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
 SMALLEST = {"model": {"name": "Qwen/Qwen3-8B"}, "engine": {"version": "0.31.0"}}
@@ -206,3 +208,30 @@ def test_kubectl_shows_scales_and_waits_on_a_resource(cluster):
     # Ready is still true, but of the spec before this one.
     with pytest.raises(SandboxError, match="condition not met"):
         cluster.kubectl("wait", "--for=condition=Ready", "tsv/kimi", "--timeout=0")
+
+
+EMPTY_KEYS = """
+apiVersion: toolserving.dev/v1alpha1
+kind: ToolServing
+metadata: {name: kimi, namespace: , labels: , annotations: }
+spec:
+  misspelt:
+  model: {name: moonshotai/Kimi-K2-Instruct, servedNames: }
+  engine: {version: 0.31.0, env: [{name: A, valueFrom: }]}
+  gate: {sampling: {extraBody: {user: }}}
+  service: {annotations: {team: }}
+  podTemplate:
+    metadata: {annotations: }
+    spec: {volumes: , securityContext: , containers: [{name: engine, env: }]}
+status:
+"""
+
+
+def test_keys_with_no_value_render_as_what_kubectl_apply_stores(cluster):
+    stored = cluster.kubectl("apply", "--filename=-", "--dry-run=server", "--output=json", input=EMPTY_KEYS)
+    stored = resource(json.loads(stored)["spec"])
+
+    ours, theirs = (CliRunner().invoke(main, ["render", "-"], input=text) for text in (EMPTY_KEYS, json.dumps(stored)))
+
+    assert (ours.exit_code, ours.stdout) == (0, theirs.stdout)
+    assert "spec.podTemplate.spec.containers[0].env has no value" in ours.stderr and "no value" not in theirs.stderr
