@@ -20,7 +20,16 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - name: Get the CRDs of Argo Rollouts 1.9.1
+        run: |
+          mkdir "$RUNNER_TEMP/argo"
+          curl --fail --silent --show-error --remote-name-all --output-dir "$RUNNER_TEMP/argo" \
+            "https://raw.githubusercontent.com/argoproj/argo-rollouts/$COMMIT/manifests/crds/"{analysis-template,rollout}-crd.yaml
+        env:
+          COMMIT: b6bd3bcf8f60d717a98763d26acc983db7f97cb0
       - run: .ci/run
+        env:
+          STORIES_ARGO_CRDS: ${{ runner.temp }}/argo
 
   kind:
     name: Stories on kind

@@ -18,6 +18,7 @@ from sandbox.devices import DRIVER, claim_template, device_class, resource_slice
 from sandbox.registry import Registry
 from sandbox.story.serving import merged
 from sandbox.tools import ROOT
+from tests.examples import RESOURCES
 from toolserving.api import names
 from toolserving.cli import main
 from toolserving.cli._connection import Connection
@@ -322,7 +323,7 @@ def test_a_missing_namespace_and_a_file_for_another_one(place):
     assert place.run("-", input=file).exit_code == 2
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").rglob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", RESOURCES, ids=lambda path: path.stem)
 def test_the_api_server_admits_every_example_and_its_pods(whole, example):
     whole.namespace = "team-0"
     documents = list(yaml.safe_load_all(example.read_text()))

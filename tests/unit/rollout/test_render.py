@@ -8,7 +8,8 @@ import yaml
 from click.testing import CliRunner
 
 from sandbox.story.serving import merged
-from sandbox.tools import ROOT, tool
+from sandbox.tools import tool
+from tests.examples import RESOURCES
 from toolserving.api import names
 from toolserving.cli import main
 from toolserving.workloads.merge import merge
@@ -207,7 +208,7 @@ def test_only_the_key_that_the_pod_reads_is_part_of_a_revision():
     assert with_data() == with_data(other="x") != with_data(**{"t.jinja": "two"})
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").rglob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", RESOURCES, ids=lambda path: path.stem)
 def test_every_example_renders_without_a_warning(example):
     result = CliRunner().invoke(main, ["render", str(example)])
 
@@ -215,7 +216,7 @@ def test_every_example_renders_without_a_warning(example):
     assert [line for line in result.stderr.splitlines() if "has the known defect" not in line] == []
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").rglob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", RESOURCES, ids=lambda path: path.stem)
 def test_no_example_downloads_to_a_disk_that_it_has_not_asked_for(example):
     resource, *others = yaml.safe_load_all(example.read_text())
     model, template = resource["spec"]["model"], json.dumps(resource["spec"].get("podTemplate"))
