@@ -3,23 +3,38 @@
 from toolserving.judge.limits import MIB, NESTING, REPLY_SIZE, too_deep
 
 __all__ = [
+    "BLANK_LINES",
     "DOCUMENT_SIZE",
     "DOWNLOAD_SIZE",
     "LINE_SIZE",
+    "LINE_VALUES",
     "MIB",
     "NESTING",
     "REPLY_SIZE",
     "RESULT_LINE_SIZE",
+    "RESULT_LINE_VALUES",
+    "YAML_VALUES",
     "too_deep",
 ]
 
 LINE_SIZE = 32 * MIB
-"""One case of a suite."""
+"""One case of a suite: a line of JSON Lines, an item of a list, or a file that holds one object."""
+
+LINE_VALUES = 1_000_000
+"""The keys and values of one case. Two bytes of text can make a value that takes a hundred in memory."""
 
 DOCUMENT_SIZE = 256 * MIB
 """A JSON array or a YAML file, which is held whole. JSON Lines files are read a line at a time and have no bound."""
 
+YAML_VALUES = 4_000_000
+"""The keys and values that a YAML file spells out."""
+
+BLANK_LINES = 1_000_000
+"""In one file of JSON Lines. Gzip packs a thousand of them into a byte."""
+
 DOWNLOAD_SIZE = 2048 * MIB
 
-RESULT_LINE_SIZE = 512 * MIB
-"""A request with its replies, escaped once more."""
+RESULT_LINE_SIZE = 2 * LINE_SIZE + REPLY_SIZE
+"""A request, in two APIs' forms, with its reply."""
+
+RESULT_LINE_VALUES = 4 * LINE_VALUES

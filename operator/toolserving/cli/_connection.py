@@ -19,6 +19,8 @@ from urllib3.util import create_urllib3_context
 from toolserving.api.base import Json
 from toolserving.bench.text import one_line
 from toolserving.cli import BadInput
+from toolserving.cli._documents import read_bytes
+from toolserving.yaml_bounds import load_configuration
 
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _WATCH_SECONDS = 60
@@ -156,7 +158,7 @@ def _read(paths: list[Path]) -> list[Json]:
         content = None
         # The parser's message would quote a line, which may hold a token.
         with suppress(yaml.YAMLError):
-            content = yaml.safe_load(path.read_bytes())
+            content = load_configuration(read_bytes(path, str(path)))
         if not isinstance(content, dict):
             raise BadInput(f"{path} is not a kubeconfig.")
         files.append(content)

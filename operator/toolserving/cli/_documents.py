@@ -3,17 +3,21 @@
 import json
 import math
 import re
-import sys
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
+import click
 import yaml
 
+from toolserving.bench.cases.json_documents import too_many_values
+from toolserving.bench.limits import MIB
 from toolserving.cli import BadInput
+from toolserving.yaml_bounds import CONFIGURATION, TooLarge, check_bounds
 
 _TAG = "tag:yaml.org,2002:"
-_MOST_VALUES = 200_000
+_LARGEST = 32 * MIB
+_MOST_JSON_VALUES = 4_000_000
 _JSON_SPACE = re.compile(r"\s*")
 
 
@@ -23,14 +27,15 @@ def load(path_or_dash: str | Path, repeats: list[str] | None = None) -> list[dic
     A repeated key is refused. Given `repeats`, it is told of there, and its last value counts, as with kubectl.
     """
     name = "standard input" if str(path_or_dash) == "-" else str(path_or_dash)
-    try:
-        data = sys.stdin.buffer.read() if str(path_or_dash) == "-" else Path(path_or_dash).read_bytes()
-    except OSError as error:
-        raise BadInput(f"{name}: {error.strerror}") from None
+    data = read_bytes(path_or_dash, name)
+    if too_many_values(data, _MOST_JSON_VALUES):
+        raise BadInput(f"{name}: more keys and values than the limit of {_MOST_JSON_VALUES:,}")
     text = _decode(data, name)
     try:
         documents = _read_json(text) or list(_read_yaml(text, repeats))
         return [found for line, document in documents for found in _objects(document, f"{name}:{line}")]
+    except TooLarge as error:
+        raise BadInput(f"{name}:{error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}") from None
     except yaml.MarkedYAMLError as error:
         # PyYAML's own text quotes the line, which may hold a secret.
         mark = error.problem_mark or error.context_mark
@@ -45,7 +50,18 @@ def load(path_or_dash: str | Path, repeats: list[str] | None = None) -> list[dic
         line = text.count("\n", 0, error.position) + 1
         raise BadInput(f"{name}:{line}: YAML does not allow the character U+{error.character:04X}") from None
     except RecursionError:
-        raise BadInput(f"{name}: nested too deeply, or an alias contains itself") from None
+        raise BadInput(f"{name}: nested too deeply") from None
+
+
+def read_bytes(path_or_dash: str | Path, name: str) -> bytes:
+    try:
+        with click.open_file(str(path_or_dash), "rb") as file:
+            data: bytes = file.read(_LARGEST + 1)
+    except OSError as error:
+        raise BadInput(f"{name}: {error.strerror}") from None
+    if len(data) > _LARGEST:
+        raise BadInput(f"{name}: larger than the limit of {_LARGEST // MIB} MiB")
+    return data
 
 
 def _decode(data: bytes, name: str) -> str:
@@ -68,9 +84,9 @@ def _read_json(text: str) -> list[tuple[int, Any]] | None:
         return found
 
     decoder = json.JSONDecoder(object_pairs_hook=without_repeats, parse_constant=str)
-    documents, at = [], 0
+    documents, at, line, counted_to = [], 0, 1, 0
     while (space := _JSON_SPACE.match(text, at)) and (at := space.end()) < len(text):
-        line = text.count("\n", 0, at) + 1
+        line, counted_to = line + text.count("\n", counted_to, at), at
         try:
             value, at = decoder.raw_decode(text, at)
         except ValueError:
@@ -116,15 +132,17 @@ def _read_yaml(text: str, repeats: list[str] | None) -> Iterator[tuple[int, Any]
         # JSON may be indented with tabs, and YAML may not.
         text = re.sub(r"(?m)^\t+", " ", text)
     loader = _Loader(text)
+    check_bounds(text.encode(), CONFIGURATION)
     while loader.check_node() and (root := loader.get_node()):
-        _measure(root, {}, repeats)
+        _check_keys(root, set(), repeats)
         yield root.start_mark.line + 1, loader.construct_document(root)
 
 
-def _measure(node: yaml.Node, sizes: dict[int, int], repeats: list[str] | None) -> int:
-    """Counts a node's values with aliases expanded, and refuses repeated keys before a merge can hide them."""
-    if id(node) in sizes:
-        return sizes[id(node)]
+def _check_keys(node: yaml.Node, seen: set[int], repeats: list[str] | None) -> None:
+    """Refuses repeated keys before a merge can hide them."""
+    if id(node) in seen:
+        return
+    seen.add(id(node))
     children = node.value if isinstance(node, yaml.SequenceNode) else []
     if isinstance(node, yaml.MappingNode):
         lines: dict[str, int] = {}
@@ -138,10 +156,8 @@ def _measure(node: yaml.Node, sizes: dict[int, int], repeats: list[str] | None) 
                 repeats.append(problem)
             lines[key.value] = key.start_mark.line + 1
             children.append(value)
-    sizes[id(node)] = 1 + sum(_measure(child, sizes, repeats) for child in children)
-    if sizes[id(node)] > _MOST_VALUES:
-        raise _refusal(node, f"over {_MOST_VALUES:,} values once aliases are expanded")
-    return sizes[id(node)]
+    for child in children:
+        _check_keys(child, seen, repeats)
 
 
 def _refusal(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:

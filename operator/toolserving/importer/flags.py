@@ -12,6 +12,7 @@ from toolserving.importer import adapters, shell, variables
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.plain_secrets import is_secret
 from toolserving.importer.source import CannotImport
+from toolserving.yaml_bounds import load_configuration
 
 _TEXT_FIELDS = {
     "--model": "model.name",
@@ -96,7 +97,7 @@ def _file(draft: Draft, flag: Flag) -> list[str]:
     """The words that vLLM would make of a configuration file in a ConfigMap."""
     entry = draft.config_map_key(flag.values[0]) if flag.values else None
     try:
-        settings = yaml.safe_load((entry and draft.config_value(*entry)) or "")
+        settings = load_configuration(((entry and draft.config_value(*entry)) or "").encode())
     except yaml.YAMLError:
         settings = None
     if not isinstance(settings, dict):

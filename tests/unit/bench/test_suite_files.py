@@ -89,6 +89,35 @@ def test_a_bad_line_is_refused_by_file_and_line(load, bad, cause):
     assert cause in str(refusal.value)
 
 
+def array_with(bad, at):
+    return "\n".join(["[", "{", *(f'"k{n}": 1,' for n in range(3, at)), bad, '"z": 1', "}", "]"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f"// our cases\n{JSONL}", "cases:1: not valid JSON: JSON has no comments"),
+        (f"\n# our cases\n{JSONL}", "cases:2: not valid JSON: JSON has no comments"),
+        (f"{JSONL}/* more */\n", "cases:3: not valid JSON: JSON has no comments"),
+        (f"Exported on Monday\n{JSONL}", "cases:1: not valid JSON"),
+        (f'{{"messages": [\n{JSONL}', "cases:1: not valid JSON: it ends early"),
+        (JSONL[20:], "cases:1: not valid JSON"),
+        ("---\n{}\n---\n[}\n---\n{}", "cases:4: not valid JSON or YAML"),
+        (array_with('"a": NaN,', 41), "cases:41: not valid JSON: JSON has no NaN"),
+        (array_with('"a": -Infinity,', 41), "cases:41: not valid JSON: JSON has no NaN or Infinity"),
+        (array_with("// why", 41), "cases:41: not valid JSON: JSON has no comments"),
+        (array_with('"a": "open', 41), "cases:41: not valid JSON"),
+        ("- messages: []\n- café\n".encode("cp1252"), "cases:2: not UTF-8"),
+        (array_with('"a": "café",', 41).encode("cp1252"), "cases:41: not UTF-8"),
+        (JSONL.encode() + '{"a": "café"}'.encode("cp1252"), "cases:3: not UTF-8"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_text_that_does_not_parse_is_blamed_on_its_own_line(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
 def test_a_ref_reads_neither_a_file_nor_a_url(load, tmp_path, server):
     (tmp_path / "schema.json").write_text("{}")
     server.files["schema.json"] = b"{}"
@@ -107,7 +136,7 @@ def test_a_256k_token_request_is_read_and_a_line_past_the_limit_is_not(load, mon
 
 def test_yaml_aliases_cannot_expand_without_end(load):
     text = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
-    with pytest.raises(InputError, match="aliases expand"):
+    with pytest.raises(InputError, match="once aliases are expanded"):
         load(text)
 
 

@@ -77,10 +77,30 @@ def test_a_violation_behind_a_reference_is_placed_where_the_keyword_is_written()
     assert (violation.schema_path, violation.path) == (("$defs", "n", "maximum"), ("x",))
 
 
+# The text meets the second alternative, which an engine reaches only when it has exhausted the first.
+SLOW, TEXT = r"^(?:(a|aa)+(?=b)\1|a+)$", "a" * 80
+
+
 @pytest.mark.parametrize("validator", [schemas.violations, gate.violations], ids=["pod", "gate"])
-def test_a_pattern_that_backtracks_without_end_is_not_the_models_fault(validator):
-    call = examined({"pattern": r"^(a|aa)+(?=b)\1$"}, "a" * 80, validator)
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"pattern": SLOW}, TEXT),
+        ({"anyOf": [{"type": "string", "pattern": SLOW}, {"type": "null"}]}, TEXT),
+        ({"contains": {"pattern": SLOW}}, [TEXT]),
+        ({"propertyNames": {"pattern": SLOW}}, {TEXT: 1}),
+        ({"patternProperties": {SLOW: {}}, "additionalProperties": False}, {TEXT: 1}),
+    ],
+    ids=lambda part: next(iter(part))[:20],
+)
+def test_a_pattern_that_backtracks_without_end_is_not_the_models_fault(validator, schema, value):
+    call = examined(schema, value, validator)
     assert call.undecided and not call.fault
+
+
+@both
+def test_a_pattern_with_a_lookahead_still_refuses_what_it_can_decide(validator):
+    assert "does not match" in examined({"pattern": SLOW}, "c", validator).fault.detail
 
 
 DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(60)} | {"d60": {}}

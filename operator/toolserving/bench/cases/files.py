@@ -6,7 +6,7 @@ import json
 import re
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
@@ -14,12 +14,14 @@ from typing import IO, Any, cast
 import msgspec
 
 from toolserving.bench import limits
+from toolserving.bench.cases.json_documents import BLANK, BadSyntax, Limit, read_json, read_line, too_deep, too_long
 from toolserving.bench.cases.yaml_documents import read_yaml
 from toolserving.bench.errors import InputError
 
 _PROSE = re.compile(r"(readme|license|licence|notice)(\..*)?|.*\.(md|rst)", re.IGNORECASE)
-_BLANK = " \t\r\n\ufeff"
-_GAP = re.compile(f"[{_BLANK},]*")
+
+BadLine = BadSyntax
+"""Its name in release 0.1.0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +38,6 @@ class Document:
     @property
     def origin(self) -> str:
         return f"{self.file}:{self.line}"
-
-
-class BadLine(InputError):
-    """A line of JSON Lines that does not parse."""
 
 
 def read_documents(path: Path, *, results: bool = False) -> Iterator[Document]:
@@ -74,7 +72,7 @@ def read_stream(stream: IO[bytes], name: str, *, results: bool = False, archived
             text = io.TextIOWrapper(buffered, json.detect_encoding(head[:4]), "surrogateescape")
             for line, number, value in _read_text(text, name, results):
                 if limits.too_deep(value) and not results:
-                    raise _too_deep(name, line)
+                    raise too_deep(name, line)
                 yield Document(name, line, number, value, archived)
     except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, UnicodeError) as error:
         raise InputError(f"{name}: the file is damaged or cut short ({error})") from error
@@ -86,10 +84,18 @@ def _holds_data(name: str) -> bool:
 
 
 def _read_tar(stream: IO[bytes], name: str, results: bool) -> Iterator[Document]:
-    with tarfile.open(fileobj=stream, mode="r|") as archive:
+    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_Member) as archive:
         for member in archive:
             if member.isfile() and _holds_data(PurePath(member.name).name) and (inner := archive.extractfile(member)):
                 yield from read_stream(_Forward(inner), f"{name}/{member.name}", results=results, archived=True)
+
+
+class _Member(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile's hook for subclasses. It would read a long name or an extended header whole, whatever its size."""
+        if not self.isfile() and self.size > limits.MIB:
+            raise tarfile.ReadError("a header is over 1 MiB")
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
 
 
 class _Forward(io.BytesIO):
@@ -105,78 +111,69 @@ class _Forward(io.BytesIO):
 
 
 def _read_text(text: IO[str], name: str, results: bool) -> Iterator[tuple[int, int, Any]]:
-    limit = limits.RESULT_LINE_SIZE if results else limits.LINE_SIZE
-    json_lines = False
-    for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
-        content = line.strip(_BLANK)
+    """Text is held as UTF-8, since one emoji would make a `str` take four bytes for every character."""
+    limit = Limit(limits.LINE_SIZE, limits.LINE_VALUES)
+    if results:
+        limit = Limit(limits.RESULT_LINE_SIZE, limits.RESULT_LINE_VALUES)
+    read = 0
+    for number, line in enumerate(iter(lambda: _gather(text.readline, limit.size, until="\n"), b""), 1):
+        content = line.strip(BLANK)
+        # Only the first line of a whole file, such as an array on one line, may be longer.
+        if len(line) > limit.size and (read or not content or content.startswith(b"{")):
+            raise too_long(name, number, "the line", limit)
         if not content:
+            if number - read > limits.BLANK_LINES:
+                raise InputError(f"{name}:{number}: more blank lines than the limit of {limits.BLANK_LINES:,}")
             continue
-        if json_lines or content[0] == "{":
-            if len(line) > limit:
-                raise InputError(f"{name}:{number}: the line is longer than the limit of {limit // limits.MIB} MiB")
+        if read or content.startswith(b"{"):
             try:
-                value = _decode(content, name, number)
+                value = read_line(content, name, number, limit)
             except InputError as error:
-                if results and not line.endswith("\n"):
+                if results and not line.endswith(b"\n") and isinstance(error, BadSyntax):
                     return
-                if json_lines or not isinstance(error, BadLine):
+                if read or not isinstance(error, BadSyntax):
                     raise
             else:
-                json_lines = True
+                read += 1
                 yield number, number, value
                 continue
-        whole = "\n" * (number - 1) + line + text.read(limits.DOCUMENT_SIZE)
-        if len(whole) > limits.DOCUMENT_SIZE:
-            raise InputError(f"{name}: over {limits.DOCUMENT_SIZE // limits.MIB} MiB; save it as JSON Lines")
-        _encode(whole, name, 1)
-        is_json = content[0] in "[{" and not name.endswith((".yaml", ".yml"))
-        for place, (start, value) in enumerate(_read_json(whole, name) if is_json else read_yaml(whole, name), 1):
-            yield start, place, value
+        is_json = content.startswith((b"[", b"{", b"//", b"/*")) and not name.endswith((".yaml", ".yml"))
+        whole = _gather(text.read, limits.DOCUMENT_SIZE, after=b"\n" * (number - 1) + line)
+        del line, content
+        yield from _read_whole(whole, name, number, limit, is_json=is_json)
         return
 
 
-def _read_json(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """One array, or indented objects one after another as `jq` prints them."""
-    text = text.rstrip(_BLANK)
-    at = len(text) - len(text.lstrip(_BLANK))
-    is_array = text[at] == "["
-    at += is_array
-    line, counted_to = 1, 0
-    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
-        if is_array and at == len(text) - 1 and text[at] == "]":
-            return
-        line, counted_to = line + text.count("\n", counted_to, at), at
-        try:
-            _, end = json.JSONDecoder().raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            where = f"line {error.lineno}, column {error.colno}"
-            raise InputError(f"{name}:{line}: not valid JSON: {error.msg} ({where})") from None
-        except ValueError as error:
-            raise InputError(f"{name}:{line}: not valid JSON: {error}") from None
-        except RecursionError:
-            raise _too_deep(name, line) from None
-        yield line, _decode(text[at:end], name, line)
-        at = end
-    if is_array:
-        raise InputError(f"{name}:{line}: the array is never closed; is the file cut short?")
+def _gather(read: Callable[[int], str], most: int, *, after: bytes = b"", until: str | tuple[()] = ()) -> bytes:
+    """Stops within a MiB of `most`. Bytes that are not UTF-8 stay as they are."""
+    gathered = io.BytesIO()
+    gathered.write(after)
+    while gathered.tell() <= most and (piece := read(limits.MIB // 4)):
+        gathered.write(piece.encode(errors="surrogateescape"))
+        if piece.endswith(until):
+            break
+    return gathered.getvalue()
 
 
-def _encode(text: str, name: str, line: int) -> bytes:
+def _read_whole(data: bytes, name: str, first: int, limit: Limit, *, is_json: bool) -> Iterator[tuple[int, int, Any]]:
+    """`first` is the first line that is not blank."""
+    if len(data) > limits.DOCUMENT_SIZE:
+        raise InputError(f"{name}: over {limits.DOCUMENT_SIZE // limits.MIB} MiB; save it as JSON Lines")
+    place = 0
     try:
-        return text.encode()
-    except UnicodeEncodeError as error:
-        line += text.count("\n", 0, error.start)
-        raise InputError(f"{name}:{line}: not UTF-8 or UTF-16 text; save the file as UTF-8") from None
+        for place, (start, value) in enumerate(read_json(data, name, limit) if is_json else read_yaml(data, name), 1):
+            yield start, place, value
+    except BadSyntax:
+        if not place and _ends_as_json_lines(data[-limit.size :]):
+            # The parser took a title or a broken line for the start of something longer, and stumbled further on.
+            read_line(data[: limit.size].lstrip(BLANK).partition(b"\n")[0], name, first, limit)
+        raise
 
 
-def _decode(text: str, name: str, line: int) -> Any:
+def _ends_as_json_lines(data: bytes) -> bool:
+    before, _, last = data.rstrip(BLANK).rpartition(b"\n")
     try:
-        return msgspec.json.decode(_encode(text, name, line))
-    except msgspec.DecodeError as error:
-        raise BadLine(f"{name}:{line}: not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
-    except RecursionError:
-        raise _too_deep(name, line) from None
-
-
-def _too_deep(name: str, line: int) -> InputError:
-    return InputError(f"{name}:{line}: nested deeper than the limit of {limits.NESTING} levels")
+        msgspec.json.decode(last, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return last.startswith(b"{") and not before.endswith((b"---", b","))

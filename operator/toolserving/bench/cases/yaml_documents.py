@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 import yaml
+from yaml.composer import Composer
 
 from toolserving.bench import limits
+from toolserving.bench.cases.json_documents import NOT_TEXT, BadSyntax
 from toolserving.bench.errors import InputError
+from toolserving.bench.text import one_line
+from toolserving.yaml_bounds import Bounds, TooLarge, check_bounds
 
 if TYPE_CHECKING:
     _SafeLoader = yaml.SafeLoader
@@ -32,45 +36,48 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
 
 
-def read_yaml(text: str, name: str) -> Iterator[tuple[int, Any]]:
+class _Items(Composer):
+    """Builds one item at a time from a loader's events. A whole file's nodes would take 50 times its size."""
+
+    def __init__(self, loader: Any) -> None:
+        super().__init__()
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def __iter__(self) -> Iterator[Any]:
+        while not self.check_event(yaml.StreamEndEvent):
+            if isinstance(self.get_event(), yaml.DocumentStartEvent):
+                self.anchors = {}
+                if not self.check_event(yaml.SequenceStartEvent):
+                    yield self.compose_node(None, 0)
+                    continue
+                self.get_event()
+                while not self.check_event(yaml.SequenceEndEvent):
+                    yield self.compose_node(None, 0)
+
+
+def read_yaml(text: str | bytes, name: str) -> Iterator[tuple[int, Any]]:
     """Each item of a list, or each document of a stream, with the line on which it starts."""
-    loader = _Loader(text)
+    data = text.encode() if isinstance(text, str) else text
+    loader = _Loader(data)
     line = 1
     try:
-        _check_bounds(text, name)
-        while loader.check_node() and (root := loader.get_node()):
-            for node in root.value if isinstance(root, yaml.SequenceNode) else [root]:
-                line = node.start_mark.line + 1
-                if (value := loader.construct_document(node)) is not None:
-                    yield line, msgspec.json.decode(msgspec.json.encode(value))
+        bounds = Bounds(limits.LINE_VALUES, limits.LINE_SIZE, limits.DOCUMENT_SIZE, limits.YAML_VALUES)
+        check_bounds(data, bounds, _Loader)
+        for node in _Items(loader):
+            line = node.start_mark.line + 1
+            if (value := loader.construct_document(node)) is not None:
+                yield line, msgspec.json.decode(msgspec.json.encode(value))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else line
-        raise InputError(f"{name}:{line}: not valid JSON or YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{name}:{line}: not valid JSON or YAML: {' '.join(str(error).split())}") from None
-
-
-def _check_bounds(text: str, name: str) -> None:
-    """Measures depth, and size with aliases expanded, before anything is built: libyaml recurses without a bound."""
-    anchored: dict[str | None, int] = {}
-    open_at: list[tuple[str | None, int]] = []
-    size = 0
-    for event in yaml.parse(text, _Loader):
-        where = f"{name}:{event.start_mark.line + 1 if event.start_mark else 1}"
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_at.append((event.anchor, size))
-            size += 8
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = open_at.pop()
-            anchored[anchor] = size - start
-        elif isinstance(event, yaml.ScalarEvent):
-            anchored[event.anchor] = len(event.value) + 8
-            size += anchored[event.anchor]
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchored:
-                raise InputError(f"{where}: the alias *{event.anchor} names no anchor that is complete by then")
-            size += anchored[event.anchor]
-        if len(open_at) > limits.NESTING:
-            raise InputError(f"{where}: nested deeper than the limit of {limits.NESTING} levels")
-        if size > limits.DOCUMENT_SIZE:
-            raise InputError(f"{where}: its aliases expand past the limit of {limits.DOCUMENT_SIZE // limits.MIB} MiB")
+        if isinstance(error, TooLarge):
+            raise InputError(f"{name}:{line}: {error.problem}") from None
+        raise BadSyntax(f"{name}:{line}: not valid JSON or YAML: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        line = data.count(b"\n", 0, error.position) + 1
+        cause = f"YAML does not allow the character U+{error.character:04X}" if "allowed" in error.reason else NOT_TEXT
+        raise InputError(f"{name}:{line}: {cause}") from None
+    except (yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise BadSyntax(f"{name}:{line}: not valid JSON or YAML: {one_line(str(error))}") from None
