@@ -34,7 +34,8 @@ def _row(entry: Entry) -> list[str]:
     # Beside a rejection, an accuracy would be taken for its cause.
     accuracy = entry.schema_accuracy if entry.verdict in (None, "pass") else None
     change = entry.change if entry.event in _TURNING_POINTS else None
-    told = {"Failed": entry.check, "Change": change}
+    is_quoted = entry.check and entry.check.partition(": ")[2] in entry.message
+    told = {"Failed": None if is_quoted else entry.check, "Change": change}
     more = [f"{label}: {text.rstrip('.')}." for label, text in told.items() if text and text not in entry.message]
     message, advice = split_advice(entry.message)
     return [

@@ -8,6 +8,7 @@ from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import everywhere_option, json_option, kubectl_options, name_argument
 from toolserving.cli._overview import check_scope, echo_none, listing
 from toolserving.cli._terminal import echo_json, moment, table
+from toolserving.rollout.wording import without_meanwhile
 
 
 @click.command("upgrades")
@@ -58,5 +59,5 @@ def _details(serving: Serving) -> str:
         rows += [("Available", ", ".join(upgrade.available) or "none"), ("Next", upgrade.next or "none")]
     for release in upgrade.tried:
         again = f" It gets another turn after {moment(release.retry_at)}." if release.retry_at else ""
-        rows.append(("Tried", f"{release.version}: {release.reason}{again}"))
+        rows.append(("Tried", f"{release.version}: {without_meanwhile(release.reason)}{again}"))
     return table([*rows, ("Status", upgrade.message)] if upgrade.message else rows)

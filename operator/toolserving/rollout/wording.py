@@ -23,6 +23,11 @@ def split_advice(message: str) -> tuple[str, str]:
     return (message[: advice.start()].rstrip(), advice.group()) if advice else (message, "")
 
 
+def without_meanwhile(message: str) -> str:
+    """A rejection's message says what was serving at the time, which need not be so when it is read."""
+    return re.sub(r"; revision \w+ \(vLLM [^)]+\) (keeps serving|is being restored)", "", message, count=1)
+
+
 def one_line(words: str, limit: int = 1000) -> str:
     """Makes text from a pod, a model or a user fit for a status."""
     return text.one_line(words, limit)

@@ -115,7 +115,7 @@ def test_k2vvs_results_are_a_baseline_whatever_the_model_and_route(bench, server
     result = bench("--baseline", write("official.jsonl", *theirs))
 
     assert result.exit_code == 1
-    assert "worse than the baseline on 40 of 40 cases" in result.stdout
+    assert "worse than the baseline on 40 cases, better on 0" in result.stdout
 
 
 def test_other_sampling_means_no_comparison_and_a_warning(bench):

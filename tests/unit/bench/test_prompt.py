@@ -90,7 +90,7 @@ def test_other_token_counts_for_the_same_text_point_at_the_tokenizer(gate, serve
     server.answer = lambda *_: completion(call()) | {"usage": {"prompt_tokens": 107, "completion_tokens": 10}}
     assert gate(None, "--baseline", "before.gz").message == (
         "The token count differs from the baseline's in 40 of 40 prompts, by +7 in the median one. "
-        "The prompt's text is the same, so suspect the tokenizer."
+        "A sample prompt's text is the same, so suspect the tokenizer, or a rewrite of tools."
     )
     assert saved("verdict.json")["verdict"] == "pass"
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -33,6 +34,16 @@ def test_a_models_words_stay_text_in_every_form(bench, server):
     assert not tags(MarkdownIt().enable("table").render(shown["markdown"])) & {"script", "img", "a"}
     assert HOSTILE[:24] in ElementTree.fromstring(shown["junit"]).find(".//*[@name='verdict']/failure").text
     assert shown["html"].count("<details") == len(json.loads(shown["json"])["failing_cases"]) == 40
+
+
+def test_a_report_of_leaked_calls_leads_with_the_advice_and_the_faults(bench, server):
+    server.answer = lambda *_: completion(content='<tool_call>\n{"name": "get_weather", "arguments": {}}\n</tool_call>')
+    bench()
+    page = render_report(RESULTS, "html")
+
+    assert re.findall("<h2>(.*)</h2>", page)[:3] == ["Advice", "Faults", "Checks"]
+    assert "Check that the tool-call parser" in page
+    assert re.findall('class="status">(\\w+)', page)[0] == "fail"
 
 
 def test_a_report_repeats_the_verdict_that_the_run_gave(bench, server):

@@ -25,7 +25,7 @@ def worse(grade: Grade, pairs: Sequence[Pair], title: str) -> Comparison | None:
         return None
     lost, gained = grades.count((False, True)), grades.count((True, False))
     p_value = sign_test(lost, gained)
-    finding = f"worse than {title} on {lost} of {counted(len(grades), 'case')}, better on {gained} ({chance(p_value)})"
+    finding = f"worse than {title} on {counted(lost, 'case')}, better on {gained} ({chance(p_value)})"
     return Comparison(p_value, finding)
 
 

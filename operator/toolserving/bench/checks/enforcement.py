@@ -29,7 +29,8 @@ def check_enforcement(probes: Sequence[Outcome], required: bool) -> Check:
         status, message = "fail", f"Schemas are not enforced: {broken} of {completed} probe calls broke theirs."
     elif completed < LEAST_COMPLETED:
         refusal = next((probe.example.reply for probe in probes if probe.failed and probe.example), None)
-        message = f"Only {completed} of {len(probes)} probes gave a whole call, too few to show enforcement"
+        few = f"Only {completed}" if completed else "None"
+        message = f"{few} of {len(probes)} probes gave a whole call, too few to show enforcement"
         status, message = "inconclusive", f"{message} ({refusal})." if refusal else f"{message}."
     else:
         status, message = "pass", f"{completed - broken} of {completed} probe calls kept to their schemas."

@@ -64,7 +64,7 @@ def _changes(pairs: Sequence[Pair]) -> list[int]:
 
 
 def _recounted(changed: Sequence[int], total: int, *, same_text: bool) -> str:
-    cause = " The prompt's text is the same, so suspect the tokenizer." if same_text else ""
+    cause = " A sample prompt's text is the same, so suspect the tokenizer, or a rewrite of tools." if same_text else ""
     return (
         f"The token count differs from the baseline's in {len(changed)} of {counted(total, 'prompt')}, "
         f"by {statistics.median_low(changed):+} in the median one.{cause}"

@@ -28,7 +28,8 @@ def render(report: Report) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if isinstance(value, str) else value,
+        # What a macro returns is a subclass, and has been through here already.
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters |= {"percent": percent, "duration": wording.duration}
     template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))

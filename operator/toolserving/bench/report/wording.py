@@ -13,6 +13,11 @@ _CAUSES = {
     CONTEXT: "too long for the server's context",
     EPISODE_ENDED: "after a wrong step of an episode",
 }
+_GRAVITY = ("fail", "inconclusive", "warn", "pass", "skipped")
+_LEAKS = (
+    "The model made calls, and the server returned them as text. "
+    "Check that the tool-call parser and the chat template are the right ones for this model."
+)
 
 
 def title(report: Report) -> str:
@@ -26,6 +31,10 @@ def span(interval: tuple[float, float]) -> str:
 
 def duration(milliseconds: float) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+def worst_first(report: Report) -> list[tuple[str, Check]]:
+    return sorted(report.run.assessment.checks.items(), key=lambda named: _GRAVITY.index(named[1].status))
 
 
 def context(check: Check) -> str:
@@ -84,7 +93,8 @@ def advice(report: Report) -> list[str]:
         for group in report.faults
         if group.unenforced
     ]
-    return [*excuses, *map(str, report.renames)]
+    leaks = [_LEAKS] if _mostly_leaks(report) else []
+    return [*leaks, *excuses, *map(str, report.renames)]
 
 
 def failing(report: Report) -> list[Outcome]:
@@ -108,6 +118,11 @@ def fault_lines(case: Outcome) -> list[str]:
 
 def exchange(example: Example) -> str:
     return f"Last message: {example.prompt}\nReply: {example.reply or '(nothing)'}"
+
+
+def _mostly_leaks(report: Report) -> bool:
+    """A few leaks are a model's slips, which no setting mends."""
+    return any(group.kind == "leaked_markup" and group.responses > report.figures.calls for group in report.faults)
 
 
 def _percentiles(times: Percentiles) -> str:

@@ -127,7 +127,9 @@ def fail(state: Rollout, facts: Facts, candidate: Candidate, ending: Ending) -> 
         meanwhile = f"{title(state.stable.revision)} {'is being restored' if candidate.loan else 'keeps serving'}"
     if ending.outcome == "Rejected":
         has_report = ending.has_log or (ending.record and ending.record.report)
-        advice = f" See: {kubectl(resource, f'toolserving report {resource.name}')}" if has_report else ""
+        # An automatic upgrade goes on to the next release at once, whose report would then be the latest.
+        which = f" --revision {candidate.revision.revision}" if candidate.revision.automatic else ""
+        advice = f" See: {kubectl(resource, f'toolserving report {resource.name}{which}')}" if has_report else ""
         message = f"Rejected {title(candidate.revision)}; {meanwhile}. {why}{advice}"
     else:
         retry = kubectl(resource, f"toolserving retry {resource.name}")
