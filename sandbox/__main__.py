@@ -12,8 +12,10 @@ from typing import NoReturn, TextIO
 
 import click
 
+from sandbox import releases
 from sandbox.cluster import DEFAULT_NODES, Cluster, SandboxError
 from sandbox.directory import owner
+from sandbox.registry import Registry
 from sandbox.tools import HOME, tool
 
 READY = "ready"
@@ -21,7 +23,8 @@ directory_option = click.option(
     "--directory",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     default=HOME,
-    help="Where the kubeconfig, logs and volumes go.  [default: .sandbox]",
+    envvar="SANDBOX_DIRECTORY",
+    help="Where the kubeconfig, logs and volumes go.  [default: $SANDBOX_DIRECTORY, or .sandbox]",
 )
 
 
@@ -73,7 +76,7 @@ def down(directory: Path) -> None:
 
 def _start_in_background(directory: Path, nodes: dict[str, int], operator: bool) -> None:
     # Here, where a first download can show its progress.
-    for program in "etcd", "kube-apiserver", "kubectl":
+    for program in "etcd", "kube-apiserver", "kubectl", "crane":
         tool(program)
     read_end, write_end = os.pipe()
     if (keeper := os.fork()) == 0:
@@ -99,9 +102,11 @@ def _keep(cluster: Cluster, operator: bool, report: TextIO) -> NoReturn:
         os.dup2(nowhere, stream)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        with cluster:
+        with cluster, Registry() as registry:
+            releases.publish(registry)
+            cluster.set_mirror(releases.HOST, registry.host)
             if operator:
-                cluster.install_operator()
+                cluster.install_operator([f"--registry-mirror={releases.HOST}={registry.host}"])
             with report:
                 report.write(READY)
             while True:

@@ -120,6 +120,10 @@ class Cluster:
         """How long a change to a Service or a pod takes to reach the Service proxy."""
         self._order("set_proxy_lag", seconds=seconds)
 
+    def set_mirror(self, host: str, mirror: str) -> None:
+        """Has the nodes pull the images of `host` from `mirror`, which is a registry on loopback."""
+        self._order("set_mirror", host=host, mirror=mirror)
+
     def claim_directory(self, namespace: str, name: str) -> Path:
         """Where a PersistentVolumeClaim's files are. It may be filled before the claim exists."""
         directory = self.directory / "claims" / namespace / name

@@ -8,7 +8,7 @@ import os
 import re
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -82,6 +82,8 @@ class Image:
 class Images:
     def __init__(self, directory: Path, http: aiohttp.ClientSession) -> None:
         self._http = http
+        self.mirrors: dict[str, str] = {}
+        """Each registry that is asked in place of another, by the other's host."""
         self._tags: dict[str, str] = {}
         self._kept: dict[tuple[str, str], Image] = {}
         python = shlex.quote(sys.executable)
@@ -101,8 +103,9 @@ class Images:
         return self._kept[node, name]
 
     async def _pull(self, reference: Reference) -> Image:
-        if reference.on_loopback:
-            digest, config = await self._fetch(reference)
+        source = replace(reference, host=self.mirrors.get(reference.host, reference.host))
+        if source.on_loopback:
+            digest, config = await self._fetch(source)
         else:
             digest, config = reference.digest or reference.made_up_digest, {}
         image_id = f"{reference.repository}@{digest}"

@@ -71,6 +71,9 @@ class Fleet:
     async def set_proxy_lag(self, seconds: float) -> None:
         self._proxy.lag = seconds
 
+    async def set_mirror(self, host: str, mirror: str) -> None:
+        self._machine.images.mirrors[host] = mirror
+
     def _node(self, name: str) -> Node:
         if name not in self._nodes:
             raise LookupError(f"No node is named {name!r}. There are: {', '.join(self._nodes) or 'none'}.")

@@ -20,7 +20,7 @@ NUMBERS = {
     "token-delay": "0.02",
     "prompt-delay": "0.1",
 }
-DEFAULTS = {**NUMBERS, "version": "0.0.0", "never-ready": "", "hang": "", "text-only": ""}
+DEFAULTS = {**NUMBERS, "version": "0.0.0", "needs-parser": "hermes", "never-ready": "", "hang": "", "text-only": ""}
 
 # The exit status, and the end of the log.
 DEATHS = {

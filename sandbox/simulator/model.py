@@ -38,9 +38,11 @@ def reply(query: Query, prompt: str, options: Options, faults: Faults) -> Reply:
 
     grammar = {} if "no-enforcement" in faults else grammar_for(query, options)
     thoughts = THOUGHTS if options.reasons else ""
+    wrong_parser = faults.get("needs-parser", options.parser) != options.parser
     if query.functions and said and (dictated := DICTATION.fullmatch(said[-1])):
         wish = _offered(query, dictated[1]), json.loads(dictated[2])
-        return Reply(calls=[_call(*hold(grammar, *wish))], thoughts=thoughts)
+        answer = Reply(calls=[_call(*hold(grammar, *wish))], thoughts=thoughts)
+        return _leaked(answer) if wrong_parser else answer
 
     wishes, text = _knowing(prompt, query, *_intent(query))
     if strikes("wrong-values"):
@@ -54,14 +56,18 @@ def reply(query: Query, prompt: str, options: Options, faults: Faults) -> Reply:
         wishes = [(name, _with_keys_of_habit(arguments)) for name, arguments in wishes]
 
     answer = Reply(text, [_call(*wish) for wish in wishes]) if wishes else Reply(text or _any_text(query))
-    if wishes and (strikes("leak-markup") or (strikes("leak-own-tools") and _is_users_own(query))):
-        answer = Reply("\n".join(call.markup for call in answer.calls))
+    if wishes and (wrong_parser or strikes("leak-markup") or (strikes("leak-own-tools") and _is_users_own(query))):
+        answer = _leaked(answer)
     elif wishes and strikes("lose-calls"):
         answer = Reply(PROSE)
     if "verbose" in faults:
         padding = "hmm " * round(len(list(answer.tokens())) * (amount(faults, "verbose") - 1))
         answer = replace(answer, text=padding + answer.text)
     return replace(answer, thoughts=thoughts)
+
+
+def _leaked(answer: Reply) -> Reply:
+    return Reply("\n".join(call.markup for call in answer.calls), thoughts=answer.thoughts)
 
 
 def _intent(query: Query) -> tuple[list[Wish], str]:

@@ -22,6 +22,7 @@ class Options:
     shutdown_timeout: int
     keep_alive: int
     api_key: str
+    parser: str
     strict_level: str
     grammars: bool
     version: str
@@ -49,6 +50,7 @@ def read_options(argv: Sequence[str], env: Mapping[str, str]) -> Options:
     serve.add_argument("--headless", action="store_true")
     serve.add_argument("--shutdown-timeout", type=int, default=0)
     serve.add_argument("--api-key", default=env.get("VLLM_API_KEY", ""))
+    serve.add_argument("--tool-call-parser", default="")
     serve.add_argument("--tool-strict-level", choices=["auto", "function", "parameter"], default="auto")
     serve.add_argument("--middleware", action="append", default=[])
     serve.add_argument("--max-model-len", type=_context_length, default=LONGEST_CONTEXT)
@@ -65,6 +67,7 @@ def read_options(argv: Sequence[str], env: Mapping[str, str]) -> Options:
         shutdown_timeout=flags.shutdown_timeout,
         keep_alive=int(env.get("VLLM_HTTP_TIMEOUT_KEEP_ALIVE", "5")),
         api_key=flags.api_key,
+        parser=flags.tool_call_parser,
         strict_level=flags.tool_strict_level,
         grammars=env.get("VLLM_ENFORCE_STRICT_TOOL_CALLING", "1").lower() in ("1", "true"),
         version=version,

@@ -38,7 +38,8 @@ def test_the_wheel_runs_bench_render_manifests_and_the_operator_with_only_the_cr
         )
         cluster.kubectl("create", "--filename=-", input=json.dumps(crd))
         cluster.wait_for_crd()
-        command = [program, "operator", f"--kubeconfig={cluster.kubeconfig}", "--port=0"]
+        no_registry = "--registry-mirror=sandbox.invalid=127.0.0.1:1"
+        command = [program, "operator", f"--kubeconfig={cluster.kubeconfig}", "--port=0", no_registry]
         operator, stage = Process(command, tmp_path / "log", cwd=tmp_path), Stage(cluster.kubeconfig, "")
         try:
             cluster.kubectl("apply", f"--filename={ROOT / 'examples/more/sandbox.yaml'}")

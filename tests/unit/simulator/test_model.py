@@ -66,6 +66,16 @@ def test_leaked_calls_are_markup_in_the_text(cases):
     assert not any(reply.text and reply.calls for _, reply in answers)
 
 
+def test_behind_another_parser_than_the_one_it_needs_every_call_leaks(cases):
+    def answers(parser):
+        options, needs = read_options(["serve", "m", "--tool-call-parser", parser], {}), faults.parse("needs-parser")
+        return [model.reply(Query(CHAT, c.body, c.body), prompts.render(c.body), options, needs) for c in cases[:20]]
+
+    made_calls = [bool(reply.calls) for reply in answers("hermes")]
+    assert any(made_calls) and not any(reply.calls for reply in answers("mistral"))
+    assert ["<tool_call>" in reply.text for reply in answers("mistral")] == made_calls
+
+
 def test_wrong_values_still_meet_their_schemas(cases):
     answers = replies(cases, "wrong-values")
 
