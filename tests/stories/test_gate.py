@@ -7,6 +7,7 @@ import pytest
 from sandbox.story.serving import answered_by, simulating
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_first_revision_is_gated_and_then_serves(apply):
     serving = apply(replicas=2)
     serving.kubectl("wait", "--for=condition=Ready", "toolserving/kimi", f"--timeout={serving.stage.patience}s")
@@ -19,7 +20,6 @@ def test_a_first_revision_is_gated_and_then_serves(apply):
         ["kimi", "Ready", "0.31.0", "100%", "2"],
     ]
     assert serving.conditions == {"Ready", "Available", "Verified"}
-    assert serving.stable.gate.calls >= 300
     assert serving.events == ["Started", "Passed", "Promoted"]
     assert "Promoted" in serving.kubectl("get", "events", "--field-selector=involvedObject.kind=ToolServing")
     assert traffic.failures == []

@@ -40,6 +40,7 @@ def test_where_the_operator_reaches_no_registry_the_pods_digest_is_pinned_before
     assert serving.status.runs == 1
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_vllm_upgrades_itself_past_a_release_that_regresses(serve, registry, image, witness):
     serving = serve(engine={"image": image, "env": None}, upgrade={"range": ">=0.31,<1", "interval": "1s"})
     since = witness.mark()

@@ -26,6 +26,12 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
 
 
+def test_the_readmes_rejection_is_the_tutorials_which_a_test_runs():
+    (rejection,) = re.findall(r"^Rejected revision .*?(?=```)", PAGES[0].read_text(), re.MULTILINE | re.DOTALL)
+
+    assert rejection in (ROOT / "docs/tutorial.md").read_text()
+
+
 def test_troubleshooting_has_every_reason_that_ready_can_give():
     page = (ROOT / "docs/troubleshooting.md").read_text()
 
