@@ -103,9 +103,9 @@ class Images:
         return self._kept[node, name]
 
     async def _pull(self, reference: Reference) -> Image:
-        source = replace(reference, host=self.mirrors.get(reference.host, reference.host))
-        if source.on_loopback:
-            digest, config = await self._fetch(source)
+        asked = replace(reference, host=self.mirrors.get(reference.host, reference.host))
+        if asked.on_loopback:
+            digest, config = await self._fetch(asked)
         else:
             digest, config = reference.digest or reference.made_up_digest, {}
         image_id = f"{reference.repository}@{digest}"
