@@ -1,4 +1,4 @@
-"""The simulator image's `huggingface_hub`, for the Job that fetches weights. It downloads nothing."""
+"""The simulator image's `huggingface_hub`, for whatever fetches weights or adapters. It downloads nothing."""
 
 import os
 from pathlib import Path
@@ -13,4 +13,7 @@ def snapshot_download(repo_id: str, revision: str, **_: object) -> str:
     snapshot = cache / "simulated" / repo_id / revision
     snapshot.mkdir(parents=True, exist_ok=True)
     (snapshot / "model.safetensors").touch()
+    if repo_id.endswith("-lora"):
+        (snapshot / "adapter_config.json").write_text('{"r": 32}')
+        (snapshot / "adapter_model.safetensors").touch()
     return str(snapshot)

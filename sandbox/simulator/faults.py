@@ -1,4 +1,4 @@
-"""What a test can make go wrong, written as `name[=value],…`. docs/simulator.md describes each."""
+"""What a test can make go wrong, written as `name[@adapter][=value],…`. docs/simulator.md describes each."""
 
 import os
 import sys
@@ -49,13 +49,19 @@ class BadFault(ValueError):
 def parse(text: str) -> dict[str, str]:
     faults = {}
     for entry in text.replace(",", " ").split():
-        name, _, value = entry.partition("=")
+        key, _, value = entry.partition("=")
+        name = key.partition("@")[0]
         if name not in DEFAULTS and name not in DEATHS:
             raise BadFault(f"No fault is named {name!r}. There are: {', '.join([*DEFAULTS, *DEATHS])}.")
-        faults[name] = value or DEFAULTS.get(name, "")
-        if name in NUMBERS and not faults[name].replace(".", "", 1).isdecimal():
+        faults[key] = value or DEFAULTS.get(name, "")
+        if name in NUMBERS and not faults[key].replace(".", "", 1).isdecimal():
             raise BadFault(f"{name} takes a number such as {NUMBERS[name]}, not {value!r}.")
     return faults
+
+
+def striking(faults: Faults, model: str) -> Faults:
+    """Those that strike a request for this model or adapter, under their plain names."""
+    return {**faults, **{key.partition("@")[0]: faults[key] for key in faults if key.partition("@")[2] == model}}
 
 
 def amount(faults: Faults, name: str) -> float:

@@ -1,9 +1,11 @@
 """What the simulator takes from vLLM's command line and from its environment."""
 
 import argparse
+import json
 import socket
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from packaging.version import Version
 
@@ -33,6 +35,9 @@ class Options:
     prefix_caching: bool
     prompt_tokens_details: bool
     pipeline: str
+    adapters: dict[str, str] = field(default_factory=dict)
+    """Each LoRA adapter's folder, by its name."""
+    max_lora_rank: int = 16
 
     def since(self, release: str) -> bool:
         return Version(self.version).release >= Version(release).release
@@ -57,7 +62,9 @@ def read_options(argv: Sequence[str], env: Mapping[str, str]) -> Options:
     serve.add_argument("--reasoning-parser")
     serve.add_argument("--enable-prefix-caching", action=argparse.BooleanOptionalAction, default=True)
     serve.add_argument("--enable-prompt-tokens-details", action=argparse.BooleanOptionalAction, default=False)
-    flags, _ = parser.parse_known_args([_dashed(word) for word in argv])
+    serve.add_argument("--lora-modules", nargs="+", default=[])
+    serve.add_argument("--max-lora-rank", type=int, default=16)
+    flags, _ = parser.parse_known_args(_with_config([_dashed(word) for word in argv]))
     return Options(
         model=flags.model,
         served_names=flags.served_model_name or [flags.model],
@@ -78,7 +85,24 @@ def read_options(argv: Sequence[str], env: Mapping[str, str]) -> Options:
         prefix_caching=flags.enable_prefix_caching,
         prompt_tokens_details=flags.enable_prompt_tokens_details,
         pipeline=env.get("SIMULATOR_PIPELINE") or "sandbox.simulator.pipeline:Pipeline",
+        adapters=dict(map(_lora_module, flags.lora_modules)),
+        max_lora_rank=flags.max_lora_rank,
     )
+
+
+def _with_config(argv: list[str]) -> list[str]:
+    """The settings of a `--config` file come first, so that the command line wins. Each is a line, `name: value`."""
+    if "--config" not in argv:
+        return argv
+    lines = Path(argv[argv.index("--config") + 1]).read_text().splitlines()
+    return [*argv[:2], *("--" + line.replace(": ", "=", 1) for line in lines), *argv[2:]]
+
+
+def _lora_module(text: str) -> tuple[str, str]:
+    if text.startswith("{"):
+        return json.loads(text)["name"], json.loads(text)["path"]
+    name, _, path = text.partition("=")
+    return name, path
 
 
 def _context_length(text: str) -> int:

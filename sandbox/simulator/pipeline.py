@@ -19,6 +19,11 @@ class Pipeline:
         """Raises a `Refusal`."""
         return Query(path, body, APIS[path].read(body))
 
+    def name_for(self, query: Query) -> str:
+        """The adapter that the request names, or else the model's first name."""
+        asked: str = query.body.get("model", "")
+        return asked if asked in self.options.adapters else self.options.served_names[0]
+
     def render(self, chat: Json) -> str:
         return prompts.render(chat)
 
@@ -64,7 +69,7 @@ class Pipeline:
             reply, finish_reason = reply.cut(tokens), finish_reason if mislabelled else "length"
         reasoning = sum("reasoning" in token for token in tokens) if options.reasons else None
         usage = Usage(len(prompt_tokens), len(tokens), cached, stored, reasoning, options.prompt_tokens_details)
-        return Completion(reply, tokens, finish_reason, usage, options.served_names[0], fingerprint)
+        return Completion(reply, tokens, finish_reason, usage, self.name_for(query), fingerprint)
 
 
 def _token_limit(query: Query, prompt_tokens: int, context: int) -> int:

@@ -17,7 +17,7 @@ import uvicorn
 from sandbox.simulator import prompts
 from sandbox.simulator.apis import APIS, CHAT
 from sandbox.simulator.asgi import Handler, Request, Response, application, json_response
-from sandbox.simulator.faults import BadFault, Faults, Switchboard, die_if_told, parse
+from sandbox.simulator.faults import BadFault, Faults, Switchboard, die_if_told, parse, striking
 from sandbox.simulator.options import Options
 from sandbox.simulator.pipeline import Pipeline
 from sandbox.simulator.wire import Completion, Json, Malformed, Query, Refusal, check_shape, new_id
@@ -153,7 +153,7 @@ class Engine:
             body = msgspec.json.decode(request.body, type=Json)
         except msgspec.MsgspecError as error:
             raise Malformed(error) from None
-        if body.get("model") and body["model"] not in self._options.served_names:
+        if body.get("model") and body["model"] not in (*self._options.served_names, *self._options.adapters):
             raise Refusal(f"The model `{body['model']}` does not exist.", "model", 404, "NotFoundError")
         return body
 
@@ -175,8 +175,9 @@ class Engine:
         query = self._pipeline.read(request.path, self._body(request))
         if self._terminated.is_set():
             raise Refusal("cannot schedule new futures after shutdown", None, 500, "InternalServerError")
+        model = self._pipeline.name_for(query)
         with self._counted():
-            while "hang" in (faults := self._faults()):  # noqa: ASYNC110
+            while "hang" in (faults := striking(self._faults(), model)):  # noqa: ASYNC110
                 await asyncio.sleep(POLL)
         began = time.monotonic()
         completion = self._pipeline.complete(query, faults, f"{self._reported_version()}/{self._options.identity}")
@@ -241,4 +242,6 @@ def _model_list(options: Options) -> Json:
     }
     card = {"object": "model", "created": now, "owned_by": "vllm", "root": options.model, "parent": None}
     card |= {"max_model_len": options.max_model_len, "permission": [permission]}
-    return {"object": "list", "data": [{"id": name, **card} for name in options.served_names]}
+    of_adapter = card | {"parent": options.served_names[0], "max_model_len": None}
+    adapters = [{"id": name, **of_adapter, "root": folder} for name, folder in options.adapters.items()]
+    return {"object": "list", "data": [*({"id": name, **card} for name in options.served_names), *adapters]}

@@ -24,7 +24,7 @@ REPOSITORY = r"^([A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?/)?[a-z0-9][-a-z0-9._/]*$"
 
 
 class AdapterSpec(SpecModel):
-    name: ModelName
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_][-A-Za-z0-9._/:@+]*$", max_length=63)]
     """The name that clients use as `model` to get this adapter."""
     model: ModelName
     """The adapter's name on the model hub, or an absolute path on a volume that `podTemplate` mounts."""

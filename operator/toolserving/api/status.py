@@ -65,7 +65,7 @@ class GateRecord(StatusModel):
     unanswered: bool | None = None
     """The gate ran, and the engine gave it no call at all."""
     scores: dict[str, float] = {}
-    """Each measured check's score, from 0 to 1."""
+    """Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's schema accuracy."""
     at: datetime
     """When the run ended."""
     seconds: int = 0
@@ -143,15 +143,20 @@ class Loading(StatusModel):
     """When the operator first saw it running."""
 
 
-class Live(StatusModel):
+class LiveFigures(StatusModel):
     calls: int = 0
     """How many replies to users held a call."""
     schema_accuracy: float | None = None
     """The share of them whose calls were all valid."""
     faults: dict[str, int] = {}
     """How many faults of each kind there were, in replies with or without a call."""
+
+
+class Live(LiveFigures):
     since: datetime
     """When the counting began."""
+    adapters: dict[str, LiveFigures] | None = None
+    """The part of these figures that belongs to each LoRA adapter that has been called, by its name."""
 
 
 class Exposure(StatusModel):
@@ -201,6 +206,15 @@ class Hold(StatusModel):
     """The ConfigMap that holds the engine's last log lines, if it crashed or never became ready."""
 
 
+class Adapter(StatusModel):
+    name: str
+    """The name under which it is served."""
+    model: str
+    """Its name on the hub, or its path."""
+    model_revision: str | None = None
+    """Its commit."""
+
+
 class Revision(StatusModel):
     revision: str
     """A hash of what was asked of the engine pod, with its pins and its ConfigMaps' content."""
@@ -214,6 +228,8 @@ class Revision(StatusModel):
     """The model's commit."""
     served_name: str
     """The name under which the gate calls the model."""
+    adapters: list[Adapter] | None = None
+    """The LoRA adapters that it serves beside the model."""
     gpus: int = 0
     """Accelerators in each replica."""
     settings: Settings
@@ -340,6 +356,8 @@ class FirstPass(StatusModel):
     """A hash of the model and the suites."""
     report: str
     """The ConfigMap that holds the report."""
+    adapter: str | None = None
+    """The LoRA adapter whose first pass this is. Unset for the model's own."""
 
 
 class Request(StatusModel):

@@ -4,7 +4,7 @@ import click
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.api.status import Revision
+from toolserving.api.status import Adapter, Revision
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._options import json_option, kubectl_options, name_argument
 from toolserving.cli._terminal import echo_json, plain
@@ -17,7 +17,7 @@ from toolserving.importer.image import Image
 @json_option
 @kubectl_options
 def command(cluster: Cluster, name: str, as_json: bool) -> None:
-    """Print the serving vLLM version, image digest and model commit as a patch for Git.
+    """Print the serving vLLM version, image digest, and model and adapter commits as a patch for Git.
 
     A cluster that is rebuilt from Git then gets the same. Applying the patch restarts nothing.
     """
@@ -41,6 +41,11 @@ def command(cluster: Cluster, name: str, as_json: bool) -> None:
         )
 
 
+def _pinned(adapter: Adapter) -> Json:
+    commit = {"revision": adapter.model_revision} if adapter.model_revision else {}
+    return {"name": adapter.name, "model": adapter.model} | commit
+
+
 def _pins(stable: Revision, spec: Json) -> Json:
     """A merge patch: null removes a field of the spec that belongs to another image."""
     image = Image.parse(stable.image)
@@ -53,7 +58,10 @@ def _pins(stable: Revision, spec: Json) -> Json:
     }.items():
         if value or field in spec["engine"]:
             engine[field] = value
-    model = {} if stable.model == spec["model"]["name"] else {"name": stable.model}
+    model: Json = {} if stable.model == spec["model"]["name"] else {"name": stable.model}
     if stable.model_revision:
         model["revision"] = stable.model_revision
+    if stable.adapters or spec["model"].get("adapters"):
+        # A merge patch replaces a list as a whole.
+        model["adapters"] = [_pinned(adapter) for adapter in stable.adapters or []] or None
     return {"engine": engine} | ({"model": model} if model else {})

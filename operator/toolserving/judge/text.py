@@ -18,6 +18,10 @@ def one_line(text: str, length: int = 200) -> str:
     return cut(printable(" ".join(text[: length * 4].split())), length)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def percent(share: float) -> str:
     """Never rounds to 100% or 0% a share that is neither."""
     for digits in (1, 2, 3):

@@ -5,6 +5,12 @@ import msgspec
 ADAPT_TOOLS = "pod.adapting.middleware.AdaptTools"
 JUDGE_REPLIES = "pod.live.middleware.JudgeReplies"
 CLOSE_AFTER_REPLY = "pod.connections.CloseAfterReply"
+PREPARE_LORA = "pod.lora"
+
+#: The file in which `PREPARE_LORA` leaves settings for vLLM.
+LORA_SETTINGS = "vllm.yaml"
+#: The names of the LoRA adapters that are served, separated by commas.
+LORA_VARIABLE = "TOOLSERVING_LORA"
 
 #: The adaptations that are on, separated by commas.
 ADAPT_VARIABLE = "TOOLSERVING_ADAPT"

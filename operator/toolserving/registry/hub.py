@@ -69,7 +69,7 @@ async def _describe(
 
     reply = await ask(session, url.with_query(query), login)
     if reply.headers.get("X-Error-Code") == "RevisionNotFound":
-        raise Refused(f"{model} has no revision {revision} on {address(hub)}. Check model.revision.")
+        raise Refused(f"{model} has no revision {revision} on {address(hub)}. Check its revision in the spec.")
     if reply.status != 200:
         # The hub does not tell a stranger whether a private model exists.
         fix = "that the token may read it" if login else "set model.tokenSecretRef if it is private or gated"

@@ -10,6 +10,7 @@ from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
 from toolserving.api.spec import Spec
 from toolserving.api.status import Status
+from toolserving.rollout import adapters
 from toolserving.rollout.gate import gate_for
 from toolserving.rollout.observe.pins import is_commit
 from toolserving.rollout.revision import Pins, Target, settings_for, tag_of, target_for
@@ -50,9 +51,11 @@ def forecast(
         elif candidate and candidate.revision == name and not candidate.hold:
             what = f"The trial of {title(candidate)} goes on, and it takes the traffic if it passes."
         else:
-            which = "a new revision" if UNRESOLVED in (pins.digest, pins.commit) else f"revision {name}"
+            is_unresolved = UNRESOLVED in (pins.digest, pins.commit, *pins.adapters.values())
+            which = "a new revision" if is_unresolved else f"revision {name}"
             what = f"It starts {which}, which takes the traffic if it passes the gate."
-        return Forecast("restart", what + aside, target)
+        lost = adapters.losses(stable, target.revision) if stable else []
+        return Forecast("restart", " ".join([what, *lost]) + aside, target)
     if stable and gate.key != status.gate_key and not gate.latest(stable):
         return Forecast("verify", f"No engine restarts. The serving {title(stable)} is tested again.{aside}", target)
     return Forecast("nothing", f"No engine restarts, and nothing is tested again.{aside}", target)
@@ -71,7 +74,9 @@ def _pins(spec: Spec, status: Status) -> Pins:
     engine, model = spec.engine, spec.model
     known = {pin.name: pin.value for pin in status.pins}
     digest = engine.digest or known.get(f"{engine.image}:{engine.image_tag}", UNRESOLVED) or None
-    if model.is_path:
-        return Pins(digest, None)
-    given = is_commit(model.revision) or is_offline(spec)
-    return Pins(digest, model.revision if given else known.get(f"{model.name}@{model.revision}", UNRESOLVED))
+
+    def commit(name: str, revision: str) -> str:
+        return revision if is_commit(revision) or is_offline(spec) else known.get(f"{name}@{revision}", UNRESOLVED)
+
+    of_adapters = {one.name: commit(one.model, one.revision) for one in model.adapters if not one.is_path}
+    return Pins(digest, None if model.is_path else commit(model.name, model.revision), of_adapters)

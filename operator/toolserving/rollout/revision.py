@@ -1,7 +1,7 @@
 """From a spec and its pins to a revision."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from toolserving.api.base import Json
@@ -11,7 +11,7 @@ from toolserving.api.status import Revision, Settings
 from toolserving.engine import adaptations, contract, defects, guard
 from toolserving.engine.image import EXAMPLES, is_official
 from toolserving.engine.presets import Preset, preset_for
-from toolserving.workloads import configs, middleware, pod, workload
+from toolserving.workloads import adapters, configs, middleware, pod, workload
 from toolserving.workloads.meta import digest
 
 
@@ -19,6 +19,8 @@ from toolserving.workloads.meta import digest
 class Pins:
     digest: str | None
     commit: str | None
+    adapters: Mapping[str, str] = field(default_factory=dict)
+    """The commit of each adapter, by its name. One that is left out keeps the revision that the spec gives it."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def settings_for(spec: Spec) -> Settings:
 def target_for(
     resource: ToolServing, settings: Settings, pins: Pins, config_map: Callable[[str], Json | None], now: datetime
 ) -> Target:
-    spec, engine = resource.spec, resource.spec.engine
+    spec, engine = _with_pinned_adapters(resource.spec, pins), resource.spec.engine
     image = f"{engine.image}:{engine.image_tag}" + (f"@{pins.digest}" if pins.digest else "")
 
     def look_up(name: str) -> Json | None:
@@ -89,6 +91,7 @@ def target_for(
         model=spec.model.name,
         model_revision=pins.commit,
         served_name=(spec.model.served_names or [spec.model.name])[0],
+        adapters=adapters.adapters_of(spec) or None,
         gpus=engine.gpus * engine.nodes,
         settings=settings,
         since=now,
@@ -99,6 +102,11 @@ def target_for(
 
 def tag_of(revision: Revision) -> str:
     return revision.image.partition("@")[0].rpartition(":")[2]
+
+
+def _with_pinned_adapters(spec: Spec, pins: Pins) -> Spec:
+    pinned = [one.but(revision=pins.adapters.get(one.name, one.revision)) for one in spec.model.adapters]
+    return spec.but(model=spec.model.but(adapters=pinned))
 
 
 def _strict_level(spec: Spec, preset: Preset) -> str:
@@ -114,8 +122,9 @@ def _hash(spec: Spec, pins: Pins, contents: list[Json]) -> str:
 
     Pins stand in for the tag and the branch, so that writing them into the spec restarts nothing either.
     """
+    served = [adapter.as_json() for adapter in adapters.adapters_of(spec)]
     return digest(
-        spec.model.as_asked() | {"revision": pins.commit},
+        spec.model.as_asked() | {"revision": pins.commit} | ({"adapters": served} if served else {}),
         spec.engine.as_asked() | {"tag": None if pins.digest else spec.engine.image_tag, "digest": pins.digest},
         spec.tool_calling.as_asked(),
         spec.api_key_secret_ref and spec.api_key_secret_ref.as_asked(),

@@ -14,7 +14,7 @@ from toolserving.registry.choice import versions_in
 from toolserving.registry.names import full_name
 from toolserving.rollout.observed import Site
 from toolserving.rollout.window import window_at
-from toolserving.workloads import jobs, pod
+from toolserving.workloads import adapters, jobs, pod
 
 
 def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: Revision | None = None) -> None:
@@ -31,6 +31,7 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: 
     images = [
         ("spec.engine.image" if container["name"] == pod.ENGINE else "spec.podTemplate", container["image"])
         for container in pod.containers_of(template)
+        if container["name"] != adapters.NAME
     ] + [("spec.gate.podTemplate", it["image"]) for it in pod.containers_of(gate) if it["image"] != site.gate_image]
     problems += [
         f"{field}: this cluster allows images only from {', '.join(site.allowed_registries)}"
@@ -59,6 +60,8 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: 
         for field in ("shadow", "canary")
         if getattr(spec.rollout, field) and not spec.live.enabled
     ]
+    if spec.model.adapters and guard.sets(spec.engine.version, spec.engine.args, "--lora-modules"):
+        problems.append("spec.engine.args: vLLM reads one --lora-modules only, so move these to model.adapters too")
     # A model that passed its gate does without, and so may one in a folder, whose owner can replace its template.
     if not spec.model.is_path and not (stable and stable.model == spec.model.name):
         problems += _missing_template(spec)
@@ -69,6 +72,12 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: 
 def warnings(spec: Spec) -> list[str]:
     found = [f"{item.field}: {item.message}" for item in guard.warnings(spec.engine.version, spec.engine.args)]
     found += _missing_template(spec)
+    found += [
+        f"spec.engine.env: with {variable.name}, any client can replace an adapter that passed the gate."
+        for variable in spec.engine.env
+        if spec.model.adapters and variable.name == "VLLM_ALLOW_RUNTIME_LORA_UPDATING"
+        if (variable.value or "").strip().lower() in ("1", "true")
+    ]
     if any(suite.builtin for suite in spec.gate.suites):
         preset = preset_for(spec.model.name, spec.engine.version)
         max_tokens = spec.gate.sampling.max_tokens or (preset.max_tokens if preset else None)

@@ -8,6 +8,7 @@ from typing import Any
 
 from toolserving.api.base import Json
 from toolserving.engine.arguments import is_flag
+from toolserving.workloads import adapters
 from toolserving.workloads.merge import MERGE_KEYS
 from toolserving.workloads.meta import is_reserved
 from toolserving.workloads.pod import engine_of
@@ -15,6 +16,7 @@ from toolserving.workloads.workload import Blueprint
 
 IMAGE, DIGEST, MODEL, COMMIT, CHAT_TEMPLATE = "image", "digest", "model", "model revision", "chat template"
 ADAPT = "toolCalling.adapt"
+ADAPTER = "adapter "
 _NAMED = 3
 # What differs between pods that two releases of the operator made, and would crowd out what the user changed.
 _OURS = re.compile(r"^--middleware|toolserving[-.]|^env (PYTHONPATH$|VLLM_ENGINE_READY_TIMEOUT_S|TOOLSERVING_)")
@@ -68,6 +70,9 @@ def _briefly(difference: Difference) -> str:
         return f"{part} {after} added" if quotable and after else f"{part} added"
     if part == IMAGE and before.rpartition(":")[0] == after.rpartition(":")[0]:
         return f"{part} {before.rpartition(':')[2]} → {after.rpartition(':')[2]}"
+    if part.startswith(ADAPTER):
+        (old, _, old_commit), (new, _, new_commit) = before.partition("@"), after.partition("@")
+        return f"{part} {old_commit[:8]} → {new_commit[:8]}" if old == new else f"{part} {old} → {new}"
     if part in (DIGEST, COMMIT):
         return f"{part} {before.removeprefix('sha256:')[:8]} → {after.removeprefix('sha256:')[:8]}"
     return f"{part} {before} → {after}" if quotable or part in (IMAGE, MODEL, ADAPT) else f"{part} changed"
@@ -85,6 +90,9 @@ def _sections(blueprint: Blueprint) -> list[Json]:
     volumes = {volume["name"]: volume for volume in pod["spec"].get("volumes", [])}
     template = volumes.get("chat-template", {}).get("configMap", {}).get("name")
     identity = {IMAGE: image, DIGEST: digest, MODEL: model, COMMIT: commit, CHAT_TEMPLATE: template}
+    if served := adapters.adapters_in(pod):
+        identity |= {ADAPTER + one.name: adapters.source(one.model, one.model_revision) for one in served}
+        flags = {flag: value for flag, value in flags.items() if flag not in adapters.FLAGS}
 
     metadata = pod.get("metadata", {})
     rest = {
@@ -93,9 +101,11 @@ def _sections(blueprint: Blueprint) -> list[Json]:
         "annotations": metadata.get("annotations", {}),
     } | pod["spec"]
     rest["containers"] = pod["spec"]["containers"][1:]
+    rest["initContainers"] = [one for one in pod["spec"].get("initContainers", []) if one["name"] != adapters.NAME]
     rest["volumes"] = [volume for name, volume in volumes.items() if not (template and name == "chat-template")]
     env = {f"env {it['name']}": _text(it.get("valueFrom") or it.get("value", "")) for it in engine.get("env", [])}
     identity[ADAPT] = env.pop("env TOOLSERVING_ADAPT", "none")
+    env.pop("env TOOLSERVING_LORA", None)
     return [
         {part: value for part, value in identity.items() if value},
         flags,

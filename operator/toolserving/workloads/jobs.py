@@ -9,9 +9,9 @@ from toolserving.api.base import Json
 from toolserving.api.gate import Baseline, Suite
 from toolserving.api.resource import InvalidSpec, ToolServing
 from toolserving.api.spec import Spec
-from toolserving.api.status import Revision
+from toolserving.api.status import Adapter, Revision
 from toolserving.engine import defects, guard
-from toolserving.workloads import devices
+from toolserving.workloads import adapters, devices
 from toolserving.workloads.merge import merge
 from toolserving.workloads.meta import child, child_name, digest, is_reserved, labels, selector
 from toolserving.workloads.network import preview, url_of
@@ -156,7 +156,11 @@ def gate_pod(spec: Spec, engine_pod: Json, container: Json, volumes: dict[str, J
 
 
 def downloads(spec: Spec, revision: Revision) -> bool:
-    return bool(spec.model.cache and revision.model_revision and not is_offline(spec))
+    return bool(spec.model.cache and (revision.model_revision or _on_the_hub(revision)) and not is_offline(spec))
+
+
+def _on_the_hub(revision: Revision) -> list[Adapter]:
+    return [adapter for adapter in revision.adapters or [] if adapter.model_revision]
 
 
 def is_offline(spec: Spec) -> bool:
@@ -169,7 +173,8 @@ def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Js
     spec, engine = engine_pod["spec"], engine_of(engine_pod)
     load_format = guard.value_of(revision.version, resource.spec.engine.args, "--load-format") or "auto"
     download = downloads(resource.spec, revision)
-    script = [FETCH, revision.model, revision.model_revision, load_format] if download else ["pass"]
+    commit = revision.model_revision
+    script = [FETCH, revision.model, commit, load_format] if download and commit else ["pass"]
     # Another claim may be one that a serving node holds for itself, and an ephemeral one would be made for nothing.
     claims = {"persistentVolumeClaim", "ephemeral"}
     volumes = [item for item in spec.get("volumes", []) if item["name"] == "cache" or not claims & item.keys()]
@@ -189,6 +194,8 @@ def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Js
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
     }
+    if download and (wanted := _on_the_hub(revision)):
+        pod["initContainers"] = [adapters.init_container(resource.spec, commit, wanted, container)]
     # A Job's pod cannot be changed, so other resources make another Job.
     asked = resource.spec.rollout.fetch_resources
     name = child_name(resource, revision.revision, "fetch", *([digest(asked)[:5]] if asked else []))

@@ -44,6 +44,7 @@ def environment(spec: Spec, settings: Settings) -> dict[str, str]:
     variables = {wiring.ADAPT_VARIABLE: ",".join(settings.adapt or ())}
     if spec.live.enabled:
         variables[wiring.REASONING_VARIABLE] = settings.reasoning_parser or ""
+        variables[wiring.LORA_VARIABLE] = ",".join(sorted(adapter.name for adapter in spec.model.adapters))
         variables[wiring.ORDER_VARIABLE] = f"/{_ORDERS}/shadow.json"
     return {name: value for name, value in variables.items() if value}
 

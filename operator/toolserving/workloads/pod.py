@@ -8,7 +8,7 @@ from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.engine import command, defects, versions
 from toolserving.engine.image import is_official
-from toolserving.workloads import devices, middleware
+from toolserving.workloads import adapters, devices, middleware
 from toolserving.workloads.merge import merge
 from toolserving.workloads.meta import is_reserved
 
@@ -58,8 +58,12 @@ def engine_pod(spec: Spec, settings: Settings, image: str, commit: str | None, *
     _outlast_loading(engine_of(pod), spec)
     if worker:
         _strip_probes(engine_of(pod))
-    if middleware.arguments(spec, settings):
+    if middleware.arguments(spec, settings) or spec.model.adapters:
         middleware.carry(pod, engine_of(pod))
+    if spec.model.adapters:
+        # After the user's own, which may put an adapter at its path.
+        preparing = adapters.init_container(spec, commit, adapters.adapters_of(spec), engine_of(pod))
+        pod["spec"]["initContainers"] = [*pod["spec"].get("initContainers", []), preparing]
     if spec.engine.resource_claim_template:
         devices.claim(pod, engine_of(pod), spec.engine.resource_claim_template)
     if spec.engine.gpus:
@@ -105,6 +109,7 @@ def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launc
         args=[
             *engine.args,
             *defects.flags(engine.version, settings.parser, settings.preset, engine.args),
+            *adapters.arguments(spec),
             *middleware.arguments(spec, settings),
         ],
     )
@@ -135,6 +140,8 @@ def _volumes(spec: Spec) -> dict[str, Json]:
     if template := spec.tool_calling.chat_template:
         source = {"name": template.name, "items": [{"key": template.key, "path": template.key}]}
         volumes[TEMPLATE] = {"name": "chat-template", "configMap": source}
+    if spec.model.adapters:
+        volumes[adapters.FOLDER] = {"name": adapters.NAME, "emptyDir": {}}
     return volumes
 
 

@@ -1,10 +1,10 @@
-"""Resolves the image's tag and the model's branch, once."""
+"""Resolves the image's tag and the branches of the model and its adapters, once."""
 
 import re
 from dataclasses import dataclass
 
 from toolserving.api import names
-from toolserving.api.spec import Spec
+from toolserving.api.spec import AdapterSpec, Spec
 from toolserving.api.status import Pin
 from toolserving.registry.names import full_name
 from toolserving.rollout.facts import LOOK_AGAIN_SOON, Facts
@@ -36,16 +36,18 @@ def digest_of(state: Rollout, facts: Facts, spec: Spec) -> Resolved:
     return found
 
 
-def commit_of(state: Rollout, facts: Facts, spec: Spec) -> Resolved:
-    model, secret = spec.model, spec.model.token_secret_ref
-    if model.is_path:
+def commit_of(state: Rollout, facts: Facts, spec: Spec, adapter: AdapterSpec | None = None) -> Resolved:
+    """Of the model, or of one of its adapters."""
+    source, secret = adapter or spec.model, spec.model.token_secret_ref
+    name = adapter.model if adapter else spec.model.name
+    if source.is_path:
         return Resolved("")
-    if is_commit(model.revision) or is_offline(spec):
-        return Resolved(model.revision)
+    if is_commit(source.revision) or is_offline(spec):
+        return Resolved(source.revision)
     endpoint = next((variable.value for variable in spec.engine.env if variable.name == "HF_ENDPOINT"), None)
     token = (secret.name, secret.key) if secret else None
-    question = Commit(model.name, model.revision, token, endpoint, _refresh(state))
-    return _pinned(state, facts, f"{model.name}@{model.revision}", question)
+    question = Commit(name, source.revision, token, endpoint, _refresh(state))
+    return _pinned(state, facts, f"{name}@{source.revision}", question)
 
 
 def is_commit(revision: str) -> bool:

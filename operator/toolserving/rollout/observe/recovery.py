@@ -13,6 +13,7 @@ from toolserving.rollout.fleet import created
 from toolserving.rollout.observe.routes import live_routes, selected
 from toolserving.rollout.standing import find, is_on_record
 from toolserving.rollout.states import Recovering, Rollout
+from toolserving.workloads.adapters import adapters_in
 from toolserving.workloads.pod import engine_of
 
 PATIENCE = timedelta(minutes=2)
@@ -80,6 +81,7 @@ def _described(name: str, facts: Facts) -> Revision | None:
         model=model,
         model_revision=flag("--revision"),
         served_name=flag("--served-model-name") or model,
+        adapters=adapters_in(blueprint.pod) or None,
         gpus=spec.engine.gpus * spec.engine.nodes,
         settings=Settings(parser=flag("--tool-call-parser") or "", strict_level=flag("--tool-strict-level") or "auto"),
         since=facts.now,

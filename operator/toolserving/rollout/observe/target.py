@@ -5,13 +5,12 @@ from dataclasses import replace
 from datetime import timedelta
 
 from toolserving.api.resource import InvalidSpec, ToolServing
-from toolserving.api.status import Pin
 from toolserving.rollout import events as on
 from toolserving.rollout import validation
 from toolserving.rollout.facts import RESOLVING, Facts, Intent
 from toolserving.rollout.observe import pins
 from toolserving.rollout.observed import Failed
-from toolserving.rollout.reasons import Reason
+from toolserving.rollout.reasons import Progress, Reason
 from toolserving.rollout.revision import Pins, settings_for, target_for
 from toolserving.rollout.standing import engine_key, find, held, is_sound
 from toolserving.rollout.states import Candidate, Rollout, Shifting
@@ -42,19 +41,22 @@ def resolve(state: Rollout, facts: Facts, resource: ToolServing) -> Intent:
             return replace(intent, goal=Reason.MissingClaimTemplate.says(message))
 
     image, model = pins.digest_of(state, facts, spec), pins.commit_of(state, facts, spec)
-    used: list[Pin] = [one.pin for one in (model, image) if one.pin]
-    others = (pin for pin in state.pins if all(pin.name != one.name for one in used))
-    intent = replace(intent, pins=(*used, *others), notes=tuple(one.note for one in (image, model) if one.note))
+    adapters = {adapter.name: pins.commit_of(state, facts, spec, adapter) for adapter in spec.model.adapters}
+    used = {one.pin.name: one.pin for one in (model, image, *adapters.values()) if one.pin}
+    others = (pin for pin in state.pins if pin.name not in used)
+    notes = tuple(one.note for one in (image, model, *adapters.values()) if one.note)
+    intent = replace(intent, pins=(*used.values(), *others), notes=notes)
     digest, commit = image.value, model.value
     if isinstance(commit, Failed):
-        advice = "It is asked again. Where no hub can be reached, give model.revision as a commit."
-        return replace(
-            intent, goal=Reason.HubError.says(f"Cannot resolve {spec.model.name}. {commit.message} {advice}")
-        )
-    if digest is None or commit is None:
+        return replace(intent, goal=_unresolved(spec.model.name, "model.revision", commit))
+    for name, adapter in adapters.items():
+        if isinstance(adapter.value, Failed):
+            return replace(intent, goal=_unresolved(f"the adapter {name}", "its revision", adapter.value))
+    commits = {name: one.value for name, one in adapters.items() if isinstance(one.value, str)}
+    if digest is None or commit is None or len(commits) < len(adapters):
         return replace(intent, goal=RESOLVING)
 
-    known = Pins(None if isinstance(digest, Failed) else digest or None, commit or None)
+    known = Pins(None if isinstance(digest, Failed) else digest or None, commit or None, commits)
     try:
         target = target_for(resource, settings, known, facts.answers.config_map, facts.now)
     except MissingConfig as missing:
@@ -64,6 +66,11 @@ def resolve(state: Rollout, facts: Facts, resource: ToolServing) -> Intent:
         return marked(replace(intent, goal=target, warnings=(warning,)), pinning=True)
     warnings = () if digest else (f"{target.revision.image} has no digest in a registry, so only its tag pins it.",)
     return replace(intent, goal=target, warnings=warnings)
+
+
+def _unresolved(what: str, field: str, failure: Failed) -> Progress:
+    advice = f"It is asked again. Where no hub can be reached, give {field} as a commit."
+    return Reason.HubError.says(f"Cannot resolve {what}. {failure.message} {advice}")
 
 
 def marked(intent: Intent, **marks: object) -> Intent:

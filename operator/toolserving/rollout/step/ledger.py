@@ -21,7 +21,8 @@ MAX_QUARANTINED = 20
 MAX_HISTORY = 30
 MAX_FIRST_PASSES = 4
 MAX_OTHER_REPORTS = 5
-MAX_PINS = 12
+MAX_PINS = 48
+"""Room for the pins of a stable revision and a candidate that each have the most adapters."""
 
 _NAMING_REPORTS = ("gate", "verification", "inconclusive", "hold")
 _TURNING_POINTS = ("Started", "Promoted", "Forced", "Rejected", "RolledBack")
