@@ -9,6 +9,8 @@ import msgspec
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 REPORT_PREFIX = "toolserving-report: "
+#: Each LoRA adapter has a check, whose name is this and the adapter's.
+ADAPTER_CHECK = "adapter "
 
 
 class VerdictMessage(msgspec.Struct, frozen=True, rename="camel"):

@@ -7,11 +7,12 @@ from typing import get_args
 import click
 
 from toolserving.api.names import Verb, request_annotation
-from toolserving.api.status import GateRecord, Revision
+from toolserving.api.status import Adapter, GateRecord, Revision
 from toolserving.bench.text import counted, percent
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._terminal import plain, span, table
 from toolserving.engine import defects
+from toolserving.verdict import ADAPTER_CHECK
 
 Row = tuple[str, str]
 
@@ -34,7 +35,7 @@ def headline(serving: Serving) -> str:
 
 def check_of(failure: str) -> str:
     """The name of the check, from its line in a gate's failures."""
-    return failure.partition(":")[0]
+    return failure.partition(": ")[0]
 
 
 def replicas(serving: Serving) -> str:
@@ -81,6 +82,7 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
         yield "Change", revision.change
     yield "Image", revision.image
     yield "Model", revision.model + (f" at {revision.model_revision}" if revision.model_revision else "")
+    yield from (("Adapter", _adapter(adapter, revision)) for adapter in revision.adapters or [])
     settings = revision.settings
     chosen = {
         "parser": settings.parser,
@@ -106,6 +108,19 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
     yield from (("Crash", f"{crash.replica} on {crash.node}: {crash.message}") for crash in revision.crashes or [])
     if revision.hold:
         yield "Held", f"{revision.hold.outcome} ({revision.hold.reason})"
+
+
+def _adapter(adapter: Adapter, revision: Revision) -> str:
+    words = [f"{adapter.name}: {adapter.model}" + (f" at {adapter.model_revision}" if adapter.model_revision else "")]
+    record, check = revision.verification or revision.gate, ADAPTER_CHECK + adapter.name
+    if record and check in map(check_of, record.failures):
+        words.append("failed the gate")
+    elif record and check in record.scores:
+        words.append(f"gate {percent(record.scores[check])}")
+    live = (revision.live.adapters or {}).get(adapter.name) if revision.live else None
+    if live and live.schema_accuracy is not None:
+        words.append(f"live {percent(live.schema_accuracy)} of {counted(live.calls, 'call')}")
+    return ", ".join(words)
 
 
 def _run(title: str, record: GateRecord, now: datetime) -> Iterator[Row]:

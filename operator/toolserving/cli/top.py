@@ -14,6 +14,8 @@ from toolserving.cli._options import everywhere_option, json_option, kubectl_opt
 from toolserving.cli._overview import check_scope, echo_none, listing
 from toolserving.cli._terminal import echo_json, plain, span, table
 from toolserving.pod.live.metrics import CALLS, EXCUSED, FAULTS, REPLIES, SKIPPED
+from toolserving.rollout.adapters import names_of
+from toolserving.rollout.live.adapters import adapter_figures
 from toolserving.rollout.live.counts import Counts, added, by
 from toolserving.rollout.live.record import Record, from_config_map, pod_of
 from toolserving.workloads.meta import label_of
@@ -27,7 +29,7 @@ _FIGURES = ("CALLS", "ACCURACY", "FAULTS")
 @json_option
 @kubectl_options
 def command(cluster: Cluster, name: str | None, everywhere: bool, as_json: bool) -> None:
-    """Show the calls, schema accuracy and faults of real traffic, by revision, pod and tool, the worst first.
+    """Show the calls, schema accuracy and faults of real traffic, by revision, adapter, pod and tool, the worst first.
 
     With no NAME, show each ToolServing's stable revision.
     """
@@ -67,17 +69,20 @@ def _revisions(cluster: Cluster, serving: Serving) -> Iterator[Json]:
     roles += [*(("previous", one) for one in status.previous), *(("held", one) for one in status.quarantine)]
     for role, revision in roles:
         if revision and (record := records.pop(revision.revision, None)):
-            yield {"revision": revision.revision, "role": "held" if revision.hold else role} | _gathered(record)
+            about = {"revision": revision.revision, "role": "held" if revision.hold else role}
+            yield about | _gathered(record, names_of(revision))
 
 
-def _gathered(record: Record) -> Json:
+def _gathered(record: Record, adapters: list[str]) -> Json:
     counts, pods = record.counts, {pod_of(engine) for engine in record.running}
     of_pod = {pod: added(one for engine, one in record.running.items() if pod_of(engine) == pod) for pod in pods}
     tools = {tool for (tool,) in by(counts, CALLS, "tool") + by(counts, FAULTS, "tool")}
+    of_adapters = [{"adapter": name} | its.as_json() for name, its in adapter_figures(counts, adapters).items()]
     return record.summary.as_json() | {
         "updated": record.at.isoformat(),
         "excused": _named(by(counts, EXCUSED, "cause")),
         "skipped": _named(by(counts, SKIPPED, "cause")),
+        "adapters": _worst_first(of_adapters),
         "pods": _worst_first([{"pod": pod} | _of_pod(of_pod[pod]) for pod in sorted(pods)]),
         "tools": _worst_first([{"tool": tool} | _of_tool(counts, tool) for tool in sorted(tools)]),
     }
@@ -120,7 +125,7 @@ def _text(serving: Serving, revisions: list[Json]) -> str:
         apart = _listed(one["excused"]), _listed(one["skipped"])
         rows.append((one["revision"], one["role"], *_cells(one), *apart, f"{age} ago"))
     blocks = [table(rows)]
-    for part in "pod", "tool":
+    for part in "adapter", "pod", "tool":
         found = _worst_first([row | {"revision": one["revision"]} for one in revisions for row in one[f"{part}s"]])
         lines = [(row[part], row["revision"], *_cells(row)) for row in found]
         blocks += [table([(part.upper(), "REVISION", *_FIGURES), *lines])] if lines else []

@@ -7,6 +7,7 @@ from functools import cached_property
 from toolserving.api.base import Json
 from toolserving.api.spec import Spec
 from toolserving.api.status import GateRecord, Outcome, Revision
+from toolserving.verdict import ADAPTER_CHECK
 from toolserving.workloads.configs import MissingConfig, content_of
 from toolserving.workloads.jobs import THRESHOLDS, sampling_for
 from toolserving.workloads.meta import digest
@@ -61,7 +62,12 @@ def gate_for(spec: Spec, builtin: str, config_map: Callable[[str], Json | None])
 
 def passes_with(revision: Revision, suite_key: str) -> list[GateRecord]:
     """The runs that another may be compared with. A failed one is not among them, for it would lower the bar."""
-    return [record for record in _conclusive(revision) if (record.verdict, record.suite_key) == ("pass", suite_key)]
+    return [record for record in _conclusive(revision) if record.suite_key == suite_key and _model_passed(record)]
+
+
+def _model_passed(record: GateRecord) -> bool:
+    """An adapter that failed takes no baseline from the model or the other adapters. The gate leaves its part out."""
+    return record.verdict == "pass" or {line.startswith(ADAPTER_CHECK) for line in record.failures} == {True}
 
 
 def baseline_of(revision: Revision, suite_key: str) -> GateRecord | None:

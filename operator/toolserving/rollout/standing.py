@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from toolserving.api.status import Exposure, FirstPass, GateRecord, Outcome, Revision, Tried, UpgradeStatus
+from toolserving.api.status import Adapter, Exposure, FirstPass, GateRecord, Outcome, Revision, Tried, UpgradeStatus
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.gate import passes_with
 from toolserving.rollout.states import Rollout, Running, Stable
@@ -103,13 +103,14 @@ def engine_key(facts: Facts) -> str:
     )
 
 
-def first_pass(state: Rollout, revision: Revision, suite_key: str) -> FirstPass | None:
-    key = first_pass_key(revision, suite_key)
+def first_pass(state: Rollout, revision: Revision, suite_key: str, adapter: Adapter | None = None) -> FirstPass | None:
+    key = first_pass_key(revision, suite_key, adapter)
     return next((first for first in state.first_passes if first.key == key), None)
 
 
-def first_pass_key(revision: Revision, suite_key: str) -> str:
-    return digest(revision.model, revision.model_revision, suite_key)
+def first_pass_key(revision: Revision, suite_key: str, adapter: Adapter | None = None) -> str:
+    weights = (adapter.name, adapter.model, adapter.model_revision) if adapter else ()
+    return digest(revision.model, revision.model_revision, suite_key, *weights)
 
 
 def passed_over(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from toolserving.api import names
@@ -76,6 +77,10 @@ class RunSetup:
     """The base URL of one pod to test, in place of the revision's preview Service."""
     claim_template: Json | None = None
     """The ResourceClaimTemplate that gives the engine its GPUs."""
+    changed_adapters: Sequence[str] = ()
+    """Those whose baseline is of other weights."""
+    adapter_first_baselines: Mapping[str, str] = field(default_factory=dict)
+    """By the adapter's name."""
 
 
 Trial = RunSetup
@@ -121,7 +126,8 @@ def gate_job(
     }
     pod = gate_pod(resource.spec, engine_pod, container, call.volumes)
     # The gate notices its own stalls. The deadline is for a process that is frozen.
-    return _job(resource, name, "gate", revision, pod, {"backoffLimit": 0, "activeDeadlineSeconds": 86400})
+    deadline = 86400 * (1 + len(revision.adapters or []))
+    return _job(resource, name, "gate", revision, pod, {"backoffLimit": 0, "activeDeadlineSeconds": deadline})
 
 
 def gate_pod(spec: Spec, engine_pod: Json, container: Json, volumes: dict[str, Json]) -> Json:
@@ -246,13 +252,22 @@ def _gate_call(resource: ToolServing, revision: Revision, setup: RunSetup) -> _C
         call.option("api", api)
     for option, report in (("baseline", setup.baseline), ("first-baseline", setup.first_baseline)):
         if report:
-            directory = call.mount(option, {"configMap": {"name": report, "optional": True}})
-            call.option(option, f"{directory}/{names.REPORT_KEY}")
+            call.option(option, _report(call, option, report))
+    for index, adapter in enumerate(revision.adapters or []):
+        call.option("adapter", adapter.name)
+        call.option("adapter-changed", adapter.name if adapter.name in setup.changed_adapters else None)
+        if report := setup.adapter_first_baselines.get(adapter.name):
+            call.option("adapter-first-baseline", f"{adapter.name}={_report(call, f'first-baseline-{index}', report)}")
     if setup.outside_baseline:
         _outside_baseline(call, setup.outside_baseline, revision)
     call.args += ["--model-changed"] * setup.model_changed + ["--no-early-stop", "--under-load"] * setup.serving
     call.args += ["--has-reasoning-parser"] * bool(revision.settings.reasoning_parser)
     return call
+
+
+def _report(call: _Call, volume: str, config_map: str) -> str:
+    directory = call.mount(volume, {"configMap": {"name": config_map, "optional": True}})
+    return f"{directory}/{names.REPORT_KEY}"
 
 
 def _hardware(revision: Revision, engine_pod: Json, claim_template: Json | None) -> str:

@@ -51,6 +51,8 @@ class Report(msgspec.Struct, frozen=True):
     faults: list[FaultGroup]
     renames: list[RenameAdvice]
     outcomes: list[Outcome]
+    adapters: dict[str, "Report"] = {}
+    """Of a gate: the report of each LoRA adapter that it tested after the model."""
 
 
 def build_report(run: Run, outcomes: Sequence[Outcome]) -> Report:

@@ -44,7 +44,7 @@ def summary(report: Report) -> dict[str, Any]:
         "repairs": figures.repairs,
         "skipped": run.skipped,
         "spent": run.spent,
-    }
+    } | ({"adapters": {name: summary(its) for name, its in report.adapters.items()}} if report.adapters else {})
 
 
 def as_json(value: Any) -> str:

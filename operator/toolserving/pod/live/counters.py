@@ -49,9 +49,12 @@ class Counters:
             self.add(metrics.CALLS, self._label("tool", tool), _flag(valid))
         for kind, tool in outcome.faults:
             self.add(metrics.FAULTS, api, kind, self._label("tool", tool))
+            if outcome.adapter:
+                self.add(metrics.ADAPTER_FAULTS, outcome.adapter, api, kind, self._label("tool", tool))
         for kind in outcome.minor:
             self.add(metrics.MINOR_FAULTS, api, kind)
-        for check, subject, passed in outcome.trials:
+        for check, hashed, passed in outcome.trials:
+            subject = metrics.subject_of(outcome.adapter, hashed)
             if self._has_room(subject, caller):
                 self.add(metrics.TRIALS, check, subject, caller, _flag(passed))
 
@@ -59,6 +62,8 @@ class Counters:
         self.add(metrics.PAIRS, serving, outcome.result, caller)
         for kind, tool in outcome.faults if serving != "fault" else ():
             self.add(metrics.SHADOW_FAULTS, kind, self._label("tool", tool))
+        if outcome.adapter and outcome.faults and serving != "fault":
+            self.add(metrics.SHADOW_ADAPTER_FAULTS, outcome.adapter)
 
     def _label(self, kind: str, name: str) -> str:
         known = self._names[kind]

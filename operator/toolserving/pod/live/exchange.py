@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import msgspec
@@ -38,6 +38,8 @@ class Server:
 
     reasoning_apart: bool = False
     frees_text: bool = False
+    adapters: Sequence[str] = ()
+    """The names of its LoRA adapters."""
 
 
 @dataclass
@@ -55,6 +57,8 @@ class Tally:
     """The kinds of the defects that clients survive, which are not among `faults`."""
     trials: list[tuple[str, str, bool]] = field(default_factory=list)
     """For each check that applies: its name, its subject, and whether it passed."""
+    adapter: str = ""
+    """The LoRA adapter that answered, if one did."""
 
     @property
     def result(self) -> Result:
@@ -134,8 +138,11 @@ class Exchange:
                 return Skipped("too_slow")
             if cause:
                 return Excused(cause)
+        model = str(self.request.get("model") or "")
+        if model in server.adapters:
+            return replace(_tally(asked, judgement, model), adapter=model)
         # vLLM answers 404 to a model that it does not serve, so only a good reply vouches for the name.
-        return _tally(asked, judgement, str(self.request.get("model") or "") if self.status == 200 else OTHER)
+        return _tally(asked, judgement, model if self.status == 200 else OTHER)
 
     def _read_reply(self) -> Reply:
         if self.status != 200:

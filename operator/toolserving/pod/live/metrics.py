@@ -29,6 +29,11 @@ REPLIES = Metric(
 )
 CALLS = Metric("toolserving_live_calls_total", ("tool", "valid"), "Judged calls, by tool.")
 FAULTS = Metric("toolserving_live_faults_total", ("api", "kind", "tool"), "Faults of the server.")
+ADAPTER_FAULTS = Metric(
+    "toolserving_live_adapter_faults_total",
+    ("adapter", *FAULTS.labels),
+    "Those faults of the server that were in replies of a LoRA adapter.",
+)
 MINOR_FAULTS = Metric(
     "toolserving_live_minor_faults_total", ("api", "kind"), "Defects of vLLM that clients survive. They fail no check."
 )
@@ -39,7 +44,7 @@ TRIALS = Metric(
     ("check", "subject", "caller", "passed"),
     "Judged replies in groups that two revisions can be compared on. The subject is a hash of the called tool for the "
     "schema check, and of all offered tools for the integrity check. The caller is a hash of the client's address, a "
-    "slash, and a hash of the address that connected.",
+    "slash, and a hash of the address that connected. For a LoRA adapter, the subject begins with its name and a slash.",
 )
 COPIES = Metric(
     "toolserving_shadow_copies_total",
@@ -56,3 +61,18 @@ SHADOW_FAULTS = Metric(
     ("kind", "tool"),
     "On a candidate: its faults on copies that the serving revision had answered without one.",
 )
+SHADOW_ADAPTER_FAULTS = Metric(
+    "toolserving_shadow_adapter_faults_total",
+    ("adapter",),
+    "On a candidate: copies for a LoRA adapter on which it alone had a fault.",
+)
+
+
+def subject_of(adapter: str, hashed: str) -> str:
+    """An adapter is another model, so its replies are compared only with its own."""
+    return f"{adapter}/{hashed}" if adapter else hashed
+
+
+def adapter_of(subject: str) -> str:
+    """Empty for the model itself."""
+    return subject.rpartition("/")[0]

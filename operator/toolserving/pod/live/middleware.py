@@ -9,7 +9,7 @@ from pathlib import Path
 from ...judge.apis import APIS, Api
 from ..adapting.middleware import adaptations_on
 from ..asgi import App, Message, Receive, Scope, Send, header, is_stream, path_of
-from ..wiring import ORDER_VARIABLE, REASONING_VARIABLE
+from ..wiring import LORA_VARIABLE, ORDER_VARIABLE, REASONING_VARIABLE
 from . import metrics, shadow
 from .counters import Counters
 from .exchange import Exchange, Excused, Server, Skipped, Tally
@@ -29,7 +29,8 @@ class JudgeReplies:
     def __init__(self, app: App, counters: Counters | None = None) -> None:
         self.app = app
         self._counters = counters or Counters()
-        self._server = Server(bool(os.environ.get(REASONING_VARIABLE)), "freeText" in adaptations_on())
+        adapters = [name for name in os.environ.get(LORA_VARIABLE, "").split(",") if name]
+        self._server = Server(bool(os.environ.get(REASONING_VARIABLE)), "freeText" in adaptations_on(), adapters)
         orders = os.environ.get(ORDER_VARIABLE)
         self._shadow = Shadow(Path(orders) if orders else None, self._counters)
         self._paid_until = float("-inf")

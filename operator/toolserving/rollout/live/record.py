@@ -13,9 +13,9 @@ import msgspec
 
 from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
-from toolserving.api.status import Live
-from toolserving.pod.live.metrics import CALLS, FAULTS, OTHER, REPLIES, REQUESTS, SHADOW_FAULTS, TRIALS
-from toolserving.rollout.live.counts import TOKENS, Counts, added, by, fits, total
+from toolserving.api.status import Live, LiveFigures
+from toolserving.pod.live.metrics import ADAPTER_FAULTS, CALLS, FAULTS, OTHER, REPLIES, REQUESTS, SHADOW_FAULTS, TRIALS
+from toolserving.rollout.live.counts import TOKENS, Counts, added, by, fits
 from toolserving.workloads.meta import child, child_name
 
 RECORD_KEY = "live.json"
@@ -25,7 +25,7 @@ MOST_ENDED = 50
 
 #: They move with the gate's own requests too, so keeping them would cost writes where no user has called.
 _NOT_KEPT = {metric.name for metric in (REQUESTS, *TOKENS)}
-_TOOL_PLACES = {metric.name: metric.labels.index("tool") + 1 for metric in (CALLS, FAULTS, SHADOW_FAULTS)}
+_TOOL_PLACES = {metric.name: metric.labels.index("tool") + 1 for metric in (CALLS, FAULTS, ADAPTER_FAULTS, SHADOW_FAULTS)}
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,8 @@ class Record:
 
     @property
     def summary(self) -> Live:
-        valid, invalid = (total(self.counts, REPLIES, calls=calls) for calls in ("valid", "invalid"))
-        return Live(
-            calls=valid + invalid,
-            schema_accuracy=round(valid / (valid + invalid), 6) if valid + invalid else None,
-            faults={kind: count for (kind,), count in sorted(by(self.counts, FAULTS, "kind").most_common(30))},
-            since=self.since,
-        )
+        figures = figures_of(by(self.counts, REPLIES, "calls"), by(self.counts, FAULTS, "kind"))
+        return Live(**dict(figures), since=self.since)
 
     def updated(
         self, now: datetime, read: Mapping[str, Counts], there: Collection[str], sick: Collection[str] = ()
@@ -79,6 +74,16 @@ class Record:
     def trimmed(self) -> "Record":
         running = {name: _trimmed(counts, len(self.running)) for name, counts in self.running.items()}
         return replace(self, running=running)
+
+
+def figures_of(replies: Counts, faults: Counts) -> LiveFigures:
+    """From replies by their calls, and faults by their kind."""
+    valid, invalid = replies["valid",], replies["invalid",]
+    return LiveFigures(
+        calls=valid + invalid,
+        schema_accuracy=round(valid / (valid + invalid), 6) if valid + invalid else None,
+        faults={kind: count for (kind,), count in sorted(faults.most_common(30))},
+    )
 
 
 def pod_of(engine: str) -> str:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.api.status import Revision, Run
+from toolserving.api.status import Adapter, Revision, Run
+from toolserving.rollout import adapters
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe import runs
 from toolserving.rollout.observe.crashes import last_words
@@ -50,12 +51,19 @@ def _setup(state: Rollout, facts: Facts, run: Run, revision: Revision) -> jobs.R
     )
     if run.purpose == "reverify":
         return setup
-    record, first = baseline(state, facts, revision), first_pass(state, revision, facts.gate.suite_key(revision))
+    record, suite_key = baseline(state, facts, revision), facts.gate.suite_key(revision)
     report = record.report if record else None
+
+    def first_report(adapter: Adapter | None) -> str | None:
+        first = first_pass(state, revision, suite_key, adapter)
+        return first.report if first and is_stored(facts, first) and first.report != report else None
+
     return replace(
         setup,
         baseline=report,
-        first_baseline=first.report if first and is_stored(facts, first) and first.report != report else None,
+        first_baseline=first_report(None),
+        adapter_first_baselines={one.name: first for one in revision.adapters or [] if (first := first_report(one))},
+        changed_adapters=adapters.changed(stable, revision) if stable else (),
         outside_baseline=None if stable else facts.spec.gate.baseline,
         model_changed=bool(
             stable and (stable.model, stable.model_revision) != (revision.model, revision.model_revision)

@@ -5,10 +5,12 @@ from datetime import timedelta
 
 from toolserving.api import names
 from toolserving.api.base import Json
-from toolserving.api.status import Revision, Status
+from toolserving.api.status import Live, Revision, Status
 from toolserving.judge.text import percent
+from toolserving.rollout.adapters import losses, names_of
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import is_ready, is_terminating
+from toolserving.rollout.live.adapters import adapter_figures
 from toolserving.rollout.live.readings import Scrape
 from toolserving.rollout.live.record import Record, config_map, pod_of
 from toolserving.rollout.states import Rollout
@@ -50,7 +52,8 @@ def shown(status: Status, facts: Facts) -> Status:
     def with_counts(revision: Revision | None) -> Revision | None:
         if not revision or not (facts.is_judged(revision.revision) or facts.live.stored(revision.revision)):
             return revision
-        return revision.but(live=(facts.live.stored(revision.revision) or Record(revision.since, facts.now)).summary)
+        record = facts.live.stored(revision.revision) or Record(revision.since, facts.now)
+        return revision.but(live=_summary(record, revision))
 
     stable = with_counts(status.stable)
     share = stable.live.schema_accuracy if stable and stable.live else None
@@ -64,6 +67,8 @@ def warnings(state: Rollout, facts: Facts) -> Iterator[str]:
     name = title(stable.revision)
     if facts.spec.live.enabled and facts.blueprint(stable.name) and not facts.is_judged(stable.name):
         yield f"Real traffic is not judged, as an earlier operator made {name}. Its next revision will have the judge."
+    if (candidate := state.candidate) and (record := facts.live.stored(stable.name)):
+        yield from losses(stable.revision.but(live=_summary(record, stable.revision)), candidate.revision)
     readings = facts.live.readings(stable.name)
     ready = {replica.name for replica in facts.fleet.live(stable.name) if replica.ready}
     if unread := [(pod_of(one), read.error) for one, read in readings.items() if read.error and pod_of(one) in ready]:
@@ -71,6 +76,10 @@ def warnings(state: Rollout, facts: Facts) -> Iterator[str]:
             f"Real traffic is not watched, as the operator cannot read the counters of pod {unread[0][0]}: "
             f"{unread[0][1]}. Network policies must let the operator's pod reach port {PORT}."
         )
+
+
+def _summary(record: Record, revision: Revision) -> Live:
+    return record.summary.but(adapters=adapter_figures(record.counts, names_of(revision)) or None)
 
 
 def _counted(state: Rollout) -> list[Revision]:

@@ -1,11 +1,12 @@
 """What is remembered whatever the state: history, holds, runs and first passes, and how much of each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from toolserving.api import status
 from toolserving.api.status import Entry, FirstPass, GateRecord, Hold, Outcome, Revision, Run, UpgradeStatus
 from toolserving.rollout import events as on
+from toolserving.rollout.adapters import names_of
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.reasons import Reason
 from toolserving.rollout.standing import first_pass, first_pass_key, is_stored, passed_over, without
@@ -92,14 +93,17 @@ def begin_run(state: Rollout, event: on.RunDue, facts: Facts) -> Rollout:
 def remember_pass(state: Rollout, facts: Facts, revision: Revision, record: GateRecord) -> tuple[Rollout, str]:
     """Also gives a warning, if this run takes the place of a first pass whose report is gone."""
     assert record.report, "a pass counts only once its report is stored"
-    known = first_pass(state, revision, record.suite_key)
-    first = FirstPass(key=first_pass_key(revision, record.suite_key), report=record.report)
-    first = known if known and is_stored(facts, known) else first
-    state = replace(state, first_passes=(first, *(other for other in state.first_passes if other.key != first.key)))
-    return (
-        state,
-        "The first pass's report was deleted, so this run takes its place." if known and known != first else "",
-    )
+    warning = ""
+    for adapter in (*(revision.adapters or []), None):
+        known = first_pass(state, revision, record.suite_key, adapter)
+        key = first_pass_key(revision, record.suite_key, adapter)
+        first = FirstPass(key=key, report=record.report, adapter=adapter.name if adapter else None)
+        if known and is_stored(facts, known):
+            first = known
+        elif known and known != first:
+            warning = "The first pass's report was deleted, so this run takes its place."
+        state = replace(state, first_passes=(first, *(other for other in state.first_passes if other.key != key)))
+    return state, warning
 
 
 def entering(state: Rollout, facts: Facts, revision: Revision) -> tuple[Revision, tuple[str, ...]]:
@@ -149,7 +153,7 @@ def tidy(state: Rollout) -> Rollout:
     state = replace(
         state,
         previous=state.previous[:MAX_PREVIOUS],
-        first_passes=state.first_passes[:MAX_FIRST_PASSES],
+        first_passes=tuple(_recent_first_passes(state)),
         pins=state.pins[:MAX_PINS],
         history=(*(entry for entry in history[:-MAX_HISTORY] if entry.event == "Forced"), *history[-MAX_HISTORY:]),
     )
@@ -164,6 +168,16 @@ def tidy(state: Rollout) -> Rollout:
         history=tuple(entry if entry.report in kept else entry.but(report=None) for entry in state.history),
         quarantine=tuple(map(forgetful, state.quarantine[:MAX_QUARANTINED])),
     )
+
+
+def _recent_first_passes(state: Rollout) -> Iterator[FirstPass]:
+    """So many of the model's, and as many of each adapter that serves or may serve again."""
+    revisions = [*(one.revision for one in (state.stable, state.candidate) if one), *state.previous[:MAX_PREVIOUS]]
+    room = dict.fromkeys([None, *(name for one in revisions for name in names_of(one))], MAX_FIRST_PASSES)
+    for first in state.first_passes:
+        if room.get(first.adapter):
+            room[first.adapter] -= 1
+            yield first
 
 
 def reports_kept(state: Rollout) -> set[str]:
