@@ -130,8 +130,8 @@ spec:
                       properties:
                         name:
                           description: The name that clients use as `model` to get this adapter.
-                          maxLength: 256
-                          pattern: ^[A-Za-z0-9/_][-A-Za-z0-9._/:@+=]*$
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9_][-A-Za-z0-9._/:@+]*$
                           type: string
                         model:
                           description: The adapter's name on the model hub, or an absolute path on a volume that `podTemplate`
@@ -1076,6 +1076,24 @@ spec:
                   servedName:
                     description: The name under which the gate calls the model.
                     type: string
+                  adapters:
+                    items:
+                      properties:
+                        name:
+                          description: The name under which it is served.
+                          type: string
+                        model:
+                          description: Its name on the hub, or its path.
+                          type: string
+                        modelRevision:
+                          type: string
+                          description: Its commit.
+                      required:
+                      - name
+                      - model
+                      type: object
+                    type: array
+                    description: The LoRA adapters that it serves beside the model.
                   gpus:
                     description: Accelerators in each replica.
                     type: integer
@@ -1169,7 +1187,8 @@ spec:
                       scores:
                         additionalProperties:
                           type: number
-                        description: Each measured check's score, from 0 to 1.
+                        description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                          schema accuracy.
                         type: object
                       at:
                         description: When the run ended.
@@ -1237,7 +1256,8 @@ spec:
                       scores:
                         additionalProperties:
                           type: number
-                        description: Each measured check's score, from 0 to 1.
+                        description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                          schema accuracy.
                         type: object
                       at:
                         description: When the run ended.
@@ -1305,7 +1325,8 @@ spec:
                       scores:
                         additionalProperties:
                           type: number
-                        description: Each measured check's score, from 0 to 1.
+                        description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                          schema accuracy.
                         type: object
                       at:
                         description: When the run ended.
@@ -1351,6 +1372,24 @@ spec:
                         description: When the counting began.
                         format: date-time
                         type: string
+                      adapters:
+                        additionalProperties:
+                          properties:
+                            calls:
+                              description: How many replies to users held a call.
+                              type: integer
+                            schemaAccuracy:
+                              type: number
+                              description: The share of them whose calls were all valid.
+                            faults:
+                              additionalProperties:
+                                type: integer
+                              description: How many faults of each kind there were, in replies with or without a call.
+                              type: object
+                          type: object
+                        type: object
+                        description: The part of these figures that belongs to each LoRA adapter that has been called, by
+                          its name.
                     required:
                     - since
                     type: object
@@ -1462,7 +1501,8 @@ spec:
                           scores:
                             additionalProperties:
                               type: number
-                            description: Each measured check's score, from 0 to 1.
+                            description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                              schema accuracy.
                             type: object
                           at:
                             description: When the run ended.
@@ -1561,7 +1601,8 @@ spec:
                           scores:
                             additionalProperties:
                               type: number
-                            description: Each measured check's score, from 0 to 1.
+                            description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                              schema accuracy.
                             type: object
                           at:
                             description: When the run ended.
@@ -1785,6 +1826,24 @@ spec:
                   servedName:
                     description: The name under which the gate calls the model.
                     type: string
+                  adapters:
+                    items:
+                      properties:
+                        name:
+                          description: The name under which it is served.
+                          type: string
+                        model:
+                          description: Its name on the hub, or its path.
+                          type: string
+                        modelRevision:
+                          type: string
+                          description: Its commit.
+                      required:
+                      - name
+                      - model
+                      type: object
+                    type: array
+                    description: The LoRA adapters that it serves beside the model.
                   gpus:
                     description: Accelerators in each replica.
                     type: integer
@@ -1878,7 +1937,8 @@ spec:
                       scores:
                         additionalProperties:
                           type: number
-                        description: Each measured check's score, from 0 to 1.
+                        description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                          schema accuracy.
                         type: object
                       at:
                         description: When the run ended.
@@ -1946,7 +2006,8 @@ spec:
                       scores:
                         additionalProperties:
                           type: number
-                        description: Each measured check's score, from 0 to 1.
+                        description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                          schema accuracy.
                         type: object
                       at:
                         description: When the run ended.
@@ -2014,7 +2075,8 @@ spec:
                       scores:
                         additionalProperties:
                           type: number
-                        description: Each measured check's score, from 0 to 1.
+                        description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                          schema accuracy.
                         type: object
                       at:
                         description: When the run ended.
@@ -2060,6 +2122,24 @@ spec:
                         description: When the counting began.
                         format: date-time
                         type: string
+                      adapters:
+                        additionalProperties:
+                          properties:
+                            calls:
+                              description: How many replies to users held a call.
+                              type: integer
+                            schemaAccuracy:
+                              type: number
+                              description: The share of them whose calls were all valid.
+                            faults:
+                              additionalProperties:
+                                type: integer
+                              description: How many faults of each kind there were, in replies with or without a call.
+                              type: object
+                          type: object
+                        type: object
+                        description: The part of these figures that belongs to each LoRA adapter that has been called, by
+                          its name.
                     required:
                     - since
                     type: object
@@ -2171,7 +2251,8 @@ spec:
                           scores:
                             additionalProperties:
                               type: number
-                            description: Each measured check's score, from 0 to 1.
+                            description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                              schema accuracy.
                             type: object
                           at:
                             description: When the run ended.
@@ -2270,7 +2351,8 @@ spec:
                           scores:
                             additionalProperties:
                               type: number
-                            description: Each measured check's score, from 0 to 1.
+                            description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                              schema accuracy.
                             type: object
                           at:
                             description: When the run ended.
@@ -2496,6 +2578,24 @@ spec:
                     servedName:
                       description: The name under which the gate calls the model.
                       type: string
+                    adapters:
+                      items:
+                        properties:
+                          name:
+                            description: The name under which it is served.
+                            type: string
+                          model:
+                            description: Its name on the hub, or its path.
+                            type: string
+                          modelRevision:
+                            type: string
+                            description: Its commit.
+                        required:
+                        - name
+                        - model
+                        type: object
+                      type: array
+                      description: The LoRA adapters that it serves beside the model.
                     gpus:
                       description: Accelerators in each replica.
                       type: integer
@@ -2590,7 +2690,8 @@ spec:
                         scores:
                           additionalProperties:
                             type: number
-                          description: Each measured check's score, from 0 to 1.
+                          description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                            schema accuracy.
                           type: object
                         at:
                           description: When the run ended.
@@ -2659,7 +2760,8 @@ spec:
                         scores:
                           additionalProperties:
                             type: number
-                          description: Each measured check's score, from 0 to 1.
+                          description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                            schema accuracy.
                           type: object
                         at:
                           description: When the run ended.
@@ -2728,7 +2830,8 @@ spec:
                         scores:
                           additionalProperties:
                             type: number
-                          description: Each measured check's score, from 0 to 1.
+                          description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                            schema accuracy.
                           type: object
                         at:
                           description: When the run ended.
@@ -2774,6 +2877,24 @@ spec:
                           description: When the counting began.
                           format: date-time
                           type: string
+                        adapters:
+                          additionalProperties:
+                            properties:
+                              calls:
+                                description: How many replies to users held a call.
+                                type: integer
+                              schemaAccuracy:
+                                type: number
+                                description: The share of them whose calls were all valid.
+                              faults:
+                                additionalProperties:
+                                  type: integer
+                                description: How many faults of each kind there were, in replies with or without a call.
+                                type: object
+                            type: object
+                          type: object
+                          description: The part of these figures that belongs to each LoRA adapter that has been called, by
+                            its name.
                       required:
                       - since
                       type: object
@@ -2885,7 +3006,8 @@ spec:
                             scores:
                               additionalProperties:
                                 type: number
-                              description: Each measured check's score, from 0 to 1.
+                              description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                                schema accuracy.
                               type: object
                             at:
                               description: When the run ended.
@@ -2984,7 +3106,8 @@ spec:
                             scores:
                               additionalProperties:
                                 type: number
-                              description: Each measured check's score, from 0 to 1.
+                              description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                                schema accuracy.
                               type: object
                             at:
                               description: When the run ended.
@@ -3211,6 +3334,24 @@ spec:
                     servedName:
                       description: The name under which the gate calls the model.
                       type: string
+                    adapters:
+                      items:
+                        properties:
+                          name:
+                            description: The name under which it is served.
+                            type: string
+                          model:
+                            description: Its name on the hub, or its path.
+                            type: string
+                          modelRevision:
+                            type: string
+                            description: Its commit.
+                        required:
+                        - name
+                        - model
+                        type: object
+                      type: array
+                      description: The LoRA adapters that it serves beside the model.
                     gpus:
                       description: Accelerators in each replica.
                       type: integer
@@ -3305,7 +3446,8 @@ spec:
                         scores:
                           additionalProperties:
                             type: number
-                          description: Each measured check's score, from 0 to 1.
+                          description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                            schema accuracy.
                           type: object
                         at:
                           description: When the run ended.
@@ -3374,7 +3516,8 @@ spec:
                         scores:
                           additionalProperties:
                             type: number
-                          description: Each measured check's score, from 0 to 1.
+                          description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                            schema accuracy.
                           type: object
                         at:
                           description: When the run ended.
@@ -3443,7 +3586,8 @@ spec:
                         scores:
                           additionalProperties:
                             type: number
-                          description: Each measured check's score, from 0 to 1.
+                          description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                            schema accuracy.
                           type: object
                         at:
                           description: When the run ended.
@@ -3489,6 +3633,24 @@ spec:
                           description: When the counting began.
                           format: date-time
                           type: string
+                        adapters:
+                          additionalProperties:
+                            properties:
+                              calls:
+                                description: How many replies to users held a call.
+                                type: integer
+                              schemaAccuracy:
+                                type: number
+                                description: The share of them whose calls were all valid.
+                              faults:
+                                additionalProperties:
+                                  type: integer
+                                description: How many faults of each kind there were, in replies with or without a call.
+                                type: object
+                            type: object
+                          type: object
+                          description: The part of these figures that belongs to each LoRA adapter that has been called, by
+                            its name.
                       required:
                       - since
                       type: object
@@ -3600,7 +3762,8 @@ spec:
                             scores:
                               additionalProperties:
                                 type: number
-                              description: Each measured check's score, from 0 to 1.
+                              description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                                schema accuracy.
                               type: object
                             at:
                               description: When the run ended.
@@ -3699,7 +3862,8 @@ spec:
                             scores:
                               additionalProperties:
                                 type: number
-                              description: Each measured check's score, from 0 to 1.
+                              description: Each measured check's score, from 0 to 1. That of `adapter NAME` is that LoRA adapter's
+                                schema accuracy.
                               type: object
                             at:
                               description: When the run ended.
@@ -4032,6 +4196,9 @@ spec:
                     report:
                       description: The ConfigMap that holds the report.
                       type: string
+                    adapter:
+                      type: string
+                      description: The LoRA adapter whose first pass this is. Unset for the model's own.
                   required:
                   - key
                   - report

@@ -7,6 +7,8 @@ from toolserving.bench.report.model import Report
 from toolserving.bench.report.summary import as_json, summary
 from toolserving.bench.report.wording import failing
 from toolserving.bench.run.records import read_report
+from toolserving.bench.text import printable
+from toolserving.cli import BadInput
 from toolserving.cli._benchmark import bad_input
 
 _RENDERERS = {"text": "plain", "markdown": "markdown", "junit": "junit", "html": "html"}
@@ -25,11 +27,14 @@ def form_of(file: Path) -> str:
     return _SUFFIXES.get(file.suffix.lower(), "text")
 
 
-def render_report(source: bytes | Path, form: str) -> str:
+def render_report(source: bytes | Path, form: str, adapter: str | None = None) -> str:
     """`source` is a results file, or a gate's stored report. Raises BadInput when it is neither."""
     with bad_input():
         report = read_report(source)
-    return render_as(report, form)
+    if adapter is not None and adapter not in report.adapters:
+        tested = f"only {', '.join(report.adapters)}" if report.adapters else "none"
+        raise BadInput(printable(f"This run did not test an adapter {adapter}. It tested {tested}."))
+    return render_as(report if adapter is None else report.adapters[adapter], form)
 
 
 def render_as(report: Report, form: str) -> str:

@@ -19,7 +19,7 @@ from toolserving.bench.report import plain
 from toolserving.bench.report.model import Report, Run, build_report
 from toolserving.bench.report.notes import with_notes
 from toolserving.bench.report.stored import pack, verdict_message
-from toolserving.bench.run.gate import Gate
+from toolserving.bench.run.gate import Adapter, Gate
 from toolserving.bench.run.plan import Plan
 from toolserving.bench.text import one_line
 from toolserving.bench.wire.server import Server
@@ -73,6 +73,17 @@ class _Command(click.Command):
     help="Requests in flight at --baseline-url. Default: a quarter of --concurrency.",
 )
 @click.option("--baseline-optional", is_flag=True, help="If nothing answers at --baseline-url, judge without it.")
+@click.option(
+    "--adapter",
+    "adapters",
+    metavar="NAME",
+    multiple=True,
+    help="A LoRA adapter that must pass too. It may be repeated.",
+)
+@click.option("--adapter-changed", metavar="NAME", multiple=True, help="Like --model-changed, for one adapter.")
+@click.option(
+    "--adapter-first-baseline", metavar="NAME=PATH", multiple=True, help="Like --first-baseline, for one adapter."
+)
 @click.option("--early-stop/--no-early-stop", default=True, help="Stop as soon as a floor is clearly missed.")
 @shared.api_option("An API that must pass. Default: chat. The others may not regress.")
 @click.option("--has-reasoning-parser", is_flag=True, help="Thoughts in a reply's content are a fault.")
@@ -144,7 +155,18 @@ def _gate(sources: tuple[str, ...], options: shared.Options) -> Gate:
         options["apis"],
         options["baseline_concurrency"],
         options["baseline_optional"],
+        _adapters(options),
     )
+
+
+def _adapters(options: shared.Options) -> list[Adapter]:
+    names, changed = dict.fromkeys(options["adapters"]), options["adapter_changed"]
+    firsts = {name: path for name, _, path in (word.partition("=") for word in options["adapter_first_baseline"])}
+    if unknown := sorted({*changed, *firsts} - names.keys()):
+        raise InputError(f"{one_line(unknown[0])} is not among the adapters; add --adapter {one_line(unknown[0])}")
+    if not all(firsts.values()):
+        raise InputError("--adapter-first-baseline takes NAME=PATH")
+    return [Adapter(name, name in changed, Path(firsts[name]) if name in firsts else None) for name in names]
 
 
 def _baseline_server(candidate: Server, options: shared.Options) -> Server | None:

@@ -31,10 +31,13 @@ def _complete(ctx: click.Context, parameter: click.Parameter, incomplete: str) -
     shell_complete=completing_revisions(known),
     help="The latest report of this revision: its hash, the start of it, or its vLLM version.",
 )
+@click.option("--adapter", metavar="NAME", help="The whole report of this LoRA adapter, in place of the model's.")
 @click.option("-o", "--format", "form", type=click.Choice(FORMS), help="Default: by --output's extension, or text.")
 @click.option("--output", type=click.Path(dir_okay=False, allow_dash=True), help="Write to this file.")
 @kubectl_options
-def command(cluster: Cluster, name: str, revision: str | None, form: str | None, output: str | None) -> None:
+def command(
+    cluster: Cluster, name: str, revision: str | None, adapter: str | None, form: str | None, output: str | None
+) -> None:
     """Show a run's checks and failing cases: those of a results FILE, or the latest stored for the ToolServing NAME.
 
     For a revision that crashed, it shows the engine's last log lines.
@@ -50,9 +53,9 @@ def command(cluster: Cluster, name: str, revision: str | None, form: str | None,
             raise BadInput(f"{name} is a file, and --revision is for a resource. Did you mean toolserving/{name}?")
         if target and target.exists() and target.samefile(source):
             raise BadInput(f"--output would overwrite the results in {name}.")
-        text = render_report(source, form)
+        text = render_report(source, form, adapter)
     else:
-        text = _stored(cluster, _resource(name), revision, form)
+        text = _stored(cluster, _resource(name), revision, adapter, form)
     text = text.removesuffix("\n") + "\n"
     if target is None:
         click.echo(text, nl=False)
@@ -70,7 +73,7 @@ def _resource(given: str) -> str:
         raise BadInput(f"{given!r} is neither a results file nor the name of a ToolServing.") from None
 
 
-def _stored(cluster: Cluster, name: str, revision: str | None, form: str) -> str:
+def _stored(cluster: Cluster, name: str, revision: str | None, adapter: str | None, form: str) -> str:
     runs = _runs(cluster.serving(name).status)
     if revision is not None:
         chosen = choose(revision, runs, f"a revision of {name} with a stored report")
@@ -84,7 +87,7 @@ def _stored(cluster: Cluster, name: str, revision: str | None, form: str) -> str
         if packed or log is not None or (run.event in _ENDINGS and not run.verdict):
             click.echo(f"The report of {which}:", err=True)
             if packed:
-                return render_report(base64.b64decode(packed), form)
+                return render_report(base64.b64decode(packed), form, adapter)
             return _no_verdict.render(run, log or "", form)
         click.echo(f"The report of {which}, is no longer stored.", err=True)
     raise click.ClickException(

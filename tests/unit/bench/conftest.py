@@ -23,6 +23,8 @@ class Server:
         self.answer = lambda body, request: completion(call())
         self.probe = self.enforcing
         self.render = lambda body: json.dumps([body["tools"], body["messages"]])
+        self.lacks = set()
+        """The names of models that it does not serve."""
         self.received = []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
@@ -73,6 +75,8 @@ class Server:
 
     async def _complete(self, request):
         body = await request.json()
+        if body.get("model") in self.lacks:
+            return web.json_response({"error": {"message": f"The model `{body['model']}` does not exist."}}, status=404)
         if str(body["messages"][0]["content"]).startswith("Stocktaking"):
             return await self.timed(body, request)
         if "You report the weather." in str(body["messages"][0]["content"]):

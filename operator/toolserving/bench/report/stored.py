@@ -17,6 +17,8 @@ from toolserving.judge.reply import Usage
 from toolserving.verdict import VerdictMessage
 
 REPORT_SIZE = 512 * 1024
+REPORT_SIZE_WITH_ADAPTERS = 960 * 1024
+"""A ConfigMap holds 1 MiB."""
 VERDICT_SIZE = 4096
 """Kubernetes keeps no more of a termination message."""
 
@@ -26,8 +28,17 @@ class _Head(msgspec.Struct):
 
 
 def pack(report: Report) -> bytes:
-    packed = (gzip.compress(msgspec.json.encode(smaller), 6, mtime=0) for smaller in _ever_smaller(report))
-    return next(data for data in packed if len(data) <= REPORT_SIZE)
+    packed = (gzip.compress(msgspec.json.encode(smaller), 6, mtime=0) for smaller in _all_ever_smaller(report))
+    limit = REPORT_SIZE_WITH_ADAPTERS if report.adapters else REPORT_SIZE
+    return next(data for data in packed if len(data) <= limit)
+
+
+def _all_ever_smaller(report: Report) -> Iterator[Report]:
+    """The adapters' reports shrink in step with the model's, so that none crowds out another."""
+    steps = {name: _ever_smaller(its) for name, its in report.adapters.items()}
+    for smaller in _ever_smaller(report):
+        report = replace(smaller, adapters={name: next(steps[name], its) for name, its in report.adapters.items()})
+        yield report
 
 
 def _ever_smaller(report: Report) -> Iterator[Report]:
@@ -68,7 +79,7 @@ def parse_stored(document: Document) -> Report:
 def verdict_message(report: Report, packed: bytes) -> bytes:
     # Packing may have added a warning.
     report = replace(report, run=msgspec.json.decode(gzip.decompress(packed), type=_Head).run)
-    messages = (msgspec.json.encode(_verdict(report, packed, length)) for length in (600, 300, 150, 30, 10))
+    messages = (msgspec.json.encode(_verdict(report, packed, length)) for length in (600, 300, 150, 75, 30, 10))
     return next(message for message in messages if len(message) <= VERDICT_SIZE)
 
 

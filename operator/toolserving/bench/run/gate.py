@@ -2,8 +2,9 @@
 
 import contextlib
 import dataclasses
+import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,9 +18,11 @@ from toolserving.bench.checks.terms import Check, Terms
 from toolserving.bench.checks.verdict import Assessment
 from toolserving.bench.errors import Absent, Halted, InputError
 from toolserving.bench.judge.outcome import Outcome
+from toolserving.bench.report.adapters import with_adapters
 from toolserving.bench.report.model import Report, Run, build_report
 from toolserving.bench.run.baselines import load_baseline
 from toolserving.bench.run.plan import Plan
+from toolserving.bench.run.records import read_report
 from toolserving.bench.run.runner import Runner
 from toolserving.bench.run.tasks import run_until_signalled, unless_stalled
 from toolserving.bench.text import counted, one_line
@@ -29,6 +32,18 @@ from toolserving.judge.apis import Api
 
 # A new Service's endpoints lag behind its pod.
 _SECONDS_TO_ANSWER = 60
+
+_Record = Path | Report | None
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A LoRA adapter that the candidate serves beside its model. Its baseline is its own part of the model's."""
+
+    name: str
+    changed: bool = False
+    """Its baseline is of other weights."""
+    first_baseline: Path | None = None
 
 
 @dataclass
@@ -48,6 +63,7 @@ class Gate:
     """Requests in flight at `baseline_server`, which has users. Unset, it is a quarter of the plan's."""
     baseline_optional: bool = False
     """If nothing answers at `baseline_server`, the floors decide."""
+    adapters: Sequence[Adapter] = ()
     _warnings: list[str] = dataclasses.field(default_factory=list)
 
     def run(self) -> Report:
@@ -61,14 +77,53 @@ class Gate:
                 assessment = Assessment("fail", check.message, {"version": check})
                 return build_report(Run(self.plan.server.model, assessment, suite_digest=suite.digest), [])
 
-            baseline = self._stored(self.baseline, suite, "the baseline") or self._measured(suite)
-            first = self._stored(self.first_baseline, suite, "the first passing run")
-            if baseline and first and first.outcomes == baseline.outcomes:
-                first = None
-            terms = dataclasses.replace(self.terms, baseline=baseline, first_baseline=first)
-            return Runner(suite, self.plan, terms, on_outcome=self.progress("Candidate", len(suite))).run(
-                self._warnings
+            report = self._judge(suite, "Candidate", self.baseline, self.first_baseline)
+            tested = dict(self._judge_adapters(suite)) if report.run.assessment.verdict == "pass" else {}
+            return with_adapters(report, [adapter.name for adapter in self.adapters], tested)
+
+    def _judge(self, suite: Suite, title: str, record: _Record, first_record: _Record) -> Report:
+        baseline = self._stored(record, suite, "the baseline") or self._measured(suite)
+        first = self._stored(first_record, suite, "the first passing run")
+        if baseline and first and first.outcomes == baseline.outcomes:
+            first = None
+        terms = dataclasses.replace(self.terms, baseline=baseline, first_baseline=first)
+        return Runner(suite, self.plan, terms, on_outcome=self.progress(title, len(suite))).run(self._warnings)
+
+    def _judge_adapters(self, suite: Suite) -> Iterator[tuple[str, Report]]:
+        passes_in = functools.cache(_passing_adapters)
+        for adapter in self.adapters:
+            baseline = passes_in(self.baseline).get(adapter.name)
+            first = passes_in(adapter.first_baseline).get(adapter.name)
+            # They share one significance, or each further adapter would add to the false rejections.
+            significance = self.terms.thresholds.significance / len(self.adapters)
+            gate = dataclasses.replace(
+                self,
+                plan=dataclasses.replace(self.plan, server=dataclasses.replace(self.plan.server, model=adapter.name)),
+                terms=dataclasses.replace(
+                    self.terms,
+                    thresholds=replace(self.terms.thresholds, significance=significance),
+                    model_changed=self.terms.model_changed or adapter.changed,
+                ),
+                baseline_server=None if baseline else self._baseline_server_of(adapter),
+                _warnings=[],
             )
+            if (self.baseline or self.baseline_server) and not (baseline or gate.baseline_server):
+                gate._warnings.append("It has no baseline, so it must meet every floor.")
+            yield adapter.name, (report := gate._judge(suite, f"Adapter {adapter.name}", baseline, first))
+            verdict = report.run.assessment.verdict
+            if verdict == "inconclusive" or (verdict == "fail" and self.plan.early_stop):
+                return
+
+    def _baseline_server_of(self, adapter: Adapter) -> Server | None:
+        """None unless the baseline's server has an adapter of that name."""
+        if self.baseline_server is None:
+            return None
+        server = dataclasses.replace(self.baseline_server, model=adapter.name)
+        try:
+            self._try(server)
+        except InputError:
+            return None
+        return server
 
     def _wait_for(self, server: Server, *, needs_version: bool = False) -> str | None:
         async def ask() -> str | None:
@@ -80,35 +135,35 @@ class Gate:
             return run_until_signalled(ask())
         return None
 
-    def _try_candidate(self) -> None:
-        """So that a wrong key or model name is found before the baseline's server is put to work."""
-        request = replace(self.plan.sampling, max_tokens=1).request(prompt_probe(), self.plan.server.model)
+    def _try(self, server: Server) -> None:
+        """Raises InputError for a wrong key or model name."""
+        request = replace(self.plan.sampling, max_tokens=1).request(prompt_probe(), server.model)
 
         async def ask() -> None:
-            async with connect(self.plan.server) as client:
+            async with connect(server) as client:
                 await unless_stalled(client.send(request), client, self.plan.stall_timeout)
 
         run_until_signalled(ask())
 
-    def _stored(self, path: Path | None, suite: Suite, title: str) -> Baseline | None:
-        if path is None:
+    def _stored(self, record: _Record, suite: Suite, title: str) -> Baseline | None:
+        if record is None:
             return None
-        # An optional ConfigMap that is gone is mounted as a folder with only Kubernetes' dot entries in it.
-        if not path.exists() or (path.is_dir() and not any(path.glob("[!.]*"))):
-            self._warnings.append(f"Not compared with {title}: {path} does not exist.")
+        if isinstance(record, Path) and _is_missing(record):
+            self._warnings.append(f"Not compared with {title}: {record} does not exist.")
             return None
-        return self._fitted(path, suite, title)
+        return self._fitted(record, suite, title)
 
     def _measured(self, suite: Suite) -> Baseline | None:
         if self.baseline_server is None:
             return None
-        self._try_candidate()
+        self._try(self.plan.server)  # before the baseline's server is put to work
         try:
             self._wait_for(self.baseline_server)
         except Absent as error:
             if not self.baseline_optional:
                 raise Halted(f"The baseline could not be measured: {error}") from None
             self._warnings.append(f"Not compared with the baseline: {str(error).rstrip('.')}.")
+            self.baseline_server = None
             return None
         concurrency = self.baseline_concurrency or max(1, self.plan.concurrency // 4)
         timing = self.plan.timing and replace(self.plan.timing, concurrency=concurrency, under_load=True)
@@ -137,6 +192,17 @@ class Gate:
         baseline, warnings = load_baseline(record, suite, self.plan.sampling, title)
         self._warnings += warnings
         return baseline
+
+
+def _is_missing(path: Path) -> bool:
+    """An optional ConfigMap that is gone is mounted as a folder with only Kubernetes' dot entries in it."""
+    return not path.exists() or (path.is_dir() and not any(path.glob("[!.]*")))
+
+
+def _passing_adapters(path: Path | None) -> dict[str, Report]:
+    """A run that failed is no baseline, for it would lower the bar."""
+    found = read_report(path).adapters if path and not _is_missing(path) else {}
+    return {name: report for name, report in found.items() if report.run.assessment.verdict == "pass"}
 
 
 def is_version(reported: str | None, expected: str) -> bool:

@@ -25,7 +25,9 @@ MOST_ENDED = 50
 
 #: They move with the gate's own requests too, so keeping them would cost writes where no user has called.
 _NOT_KEPT = {metric.name for metric in (REQUESTS, *TOKENS)}
-_TOOL_PLACES = {metric.name: metric.labels.index("tool") + 1 for metric in (CALLS, FAULTS, ADAPTER_FAULTS, SHADOW_FAULTS)}
+_TOOL_PLACES = {
+    metric.name: metric.labels.index("tool") + 1 for metric in (CALLS, FAULTS, ADAPTER_FAULTS, SHADOW_FAULTS)
+}
 
 
 @dataclass(frozen=True)

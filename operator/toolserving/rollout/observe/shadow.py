@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from toolserving.api.status import ExposureOutcome
-from toolserving.pod.live.metrics import COPIES, NO_TOOL, PAIRS, SHADOW_FAULTS
+from toolserving.pod.live.metrics import COPIES, NO_TOOL, PAIRS, SHADOW_ADAPTER_FAULTS, SHADOW_FAULTS
 from toolserving.pod.live.senders import caller_of
+from toolserving.rollout import adapters
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.live.counts import Counts, by, total
@@ -97,10 +98,17 @@ def _comparisons(counts: Counts, stable: Stable, candidate: Candidate) -> list[t
         f"{kind}{'' if tool == NO_TOOL else f' in {tool}'} ({count})"
         for (kind, tool), count in by(counts, SHADOW_FAULTS, "kind", "tool").most_common(3)
     )
-    words = f"it alone had a fault on {worse} of {total(counts, PAIRS)}, and the serving revision alone on "
-    found: list[tuple[_Comparison, str]] = [(_faults, f"{words}{differing - worse}. Most faults: {most}.")]
     calls, old, new = total(counts, PAIRS, serving="call"), stable.revision, candidate.revision
-    is_same_model = (old.model, old.model_revision) == (new.model, new.model_revision)
+    words = f"it alone had a fault on {worse} of {total(counts, PAIRS)}, and the serving revision alone on "
+    words += f"{differing - worse}. Most faults: {most}."
+    for (name,), count in by(counts, SHADOW_ADAPTER_FAULTS, "adapter").most_common(3):
+        words += f" The adapter {name} answered {count} of those {worse}."
+    if lacking := adapters.removed(old, new):
+        words += f" It refuses requests for the adapters that it no longer has: {', '.join(lacking)}."
+    found: list[tuple[_Comparison, str]] = [(_faults, words)]
+    is_same_model = (old.model, old.model_revision) == (new.model, new.model_revision) and not adapters.changed(
+        old, new
+    )
     if is_same_model and dropped - (swapped - dropped) > MOST_LOST * calls:
         found.append((_lost, f"it made no call on {dropped} of the {calls} on which the serving revision made one."))
     return found
