@@ -66,7 +66,7 @@ def init_container(spec: Spec, commit: str | None, adapters: Sequence[Adapter], 
 
 def adapters_in(pod: Json) -> list[Adapter]:
     """Those of a pod as it was recorded."""
-    command = next((one["command"] for one in pod["spec"].get("initContainers", []) if one["name"] == NAME), [])
+    command = [word for one in pod["spec"].get("initContainers", []) if one["name"] == NAME for word in one["command"]]
     found = []
     for name, _, given in (word.partition("=") for word in command[3:] if not word.startswith("--")):
         model, _, revision = (given, "", None) if given.startswith("/") else given.rpartition("@")

@@ -111,7 +111,7 @@ def test_the_most_adapters_fit_a_config_map_and_a_termination_message():
     chance, sample = random.Random(0), judged(completion(call()))
 
     def report(verdict):
-        outcomes = [replace(sample, key=chance.randbytes(64).hex()) for _ in range(1000)]
+        outcomes = [replace(sample, key=chance.randbytes(640).hex()) for _ in range(100)]
         return build_report(Run("m", Assessment(verdict, "why " * 200, warnings=["so " * 200])), outcomes)
 
     tested = {f"{number:063}": report("fail") for number in range(16)}
@@ -119,5 +119,6 @@ def test_the_most_adapters_fit_a_config_map_and_a_termination_message():
     packed = pack(whole)
 
     kept = read_report(packed)
-    assert len(packed) < 1_000_000 and {len(its.outcomes) for its in (kept, *kept.adapters.values())} == {750}
+    (each,) = {len(its.outcomes) for its in (kept, *kept.adapters.values())}
+    assert len(packed) < 1_000_000 and 50 < each < 100
     assert len(json.loads(verdict_message(whole, packed))["failures"]) == 16

@@ -44,7 +44,7 @@ TRIALS = Metric(
     ("check", "subject", "caller", "passed"),
     "Judged replies in groups that two revisions can be compared on. The subject is a hash of the called tool for the "
     "schema check, and of all offered tools for the integrity check. The caller is a hash of the client's address, a "
-    "slash, and a hash of the address that connected. For a LoRA adapter, the subject begins with its name and a slash.",
+    "slash, and a hash of the address that connected. A LoRA adapter's subjects begin with its name and a slash.",
 )
 COPIES = Metric(
     "toolserving_shadow_copies_total",

@@ -14,9 +14,9 @@ def parts(counts: Counts) -> dict[str, Counts]:
     found: dict[str, Counts] = defaultdict(Counts, {"": only(counts, FAULTS)})
     for labels, count in by(counts, TRIALS, *TRIALS.labels).items():
         found[adapter_of(labels[TRIALS.labels.index("subject")])][TRIALS.name, *labels] = count
-    for (adapter, *labels), count in by(counts, ADAPTER_FAULTS, "adapter", *FAULTS.labels).items():
-        found[adapter][FAULTS.name, *labels] += count
-        found[""][FAULTS.name, *labels] -= count
+    for (adapter, *fault), count in by(counts, ADAPTER_FAULTS, "adapter", *FAULTS.labels).items():
+        found[adapter][FAULTS.name, *fault] += count
+        found[""][FAULTS.name, *fault] -= count
     return {adapter: +part for adapter, part in sorted(found.items())}
 
 
