@@ -76,6 +76,8 @@ class _Resource:
         yield _made("network", self._network)
         yield _made("image", self._image)
         yield _made("model", self._model)
+        if subject.spec.model.adapters:
+            yield _made("adapters", self._adapters)
 
     @cached_property
     def _rehearsals(self) -> admission.Rehearsals:
@@ -167,6 +169,17 @@ class _Resource:
         if isinstance(self._weights, Exception):
             raise self._weights
         return ok(f"{name} is at commit {self._weights.commit}.")
+
+    def _adapters(self) -> Diagnosis:
+        spec, found = self.subject.spec, []
+        for adapter in spec.model.adapters:
+            try:
+                if not (adapter.is_path or is_offline(spec)):
+                    found.append(f"{adapter.name} is at commit {self.survey.weights(self.subject, adapter).commit}.")
+            except Refused as refusal:
+                cause, _, fix = str(refusal).partition(". ")
+                return fail(f"The adapter {adapter.name}: {cause.rstrip('.')}.", fix or "Correct it.")
+        return ok(" ".join(found)) if found else unknown("They are read from volumes, which only a pod can look into.")
 
 
 def _visible_devices(survey: Survey) -> Inventory:

@@ -11,6 +11,7 @@ from urllib.parse import quote
 import aiohttp
 
 from toolserving.api.base import Json
+from toolserving.api.spec import AdapterSpec
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._connection import Denied, NotFound
 from toolserving.cli._resources import Files
@@ -139,11 +140,13 @@ class Survey:
 
         return _outside(ask)
 
-    def weights(self, subject: Subject) -> hub.Weights:
+    def weights(self, subject: Subject, adapter: AdapterSpec | None = None) -> hub.Weights:
+        """Of the model, or of one of its adapters."""
         model, secret = subject.spec.model, subject.spec.model.token_secret_ref
+        name, revision = (adapter.model, adapter.revision) if adapter else (model.name, model.revision)
         token = self._secret(secret.name).get(secret.key, b"").decode(errors="replace") if secret else None
         endpoint = subject.variable("HF_ENDPOINT") or (self.operator.variable("HF_ENDPOINT") if self.operator else None)
-        return _outside(lambda session: hub.weights(session, model.name, model.revision, token, endpoint))
+        return _outside(lambda session: hub.weights(session, name, revision, token, endpoint))
 
     def _secret(self, name: str) -> dict[str, bytes]:
         secret = self.find("Secret", name) or {}

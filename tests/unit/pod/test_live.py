@@ -10,6 +10,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from toolserving.pod import wiring
 from toolserving.pod.live import counters, exchange, middleware
 from toolserving.pod.live.counters import Counters
+from toolserving.pod.live.metrics import adapter_of
 from toolserving.pod.live.middleware import JudgeReplies
 
 SECRET = "the user's own words"
@@ -339,3 +340,17 @@ class TestShadow:
         await self.settled(serving, "sent")
 
         assert not pods[1].counts("shadow_pairs")
+
+
+async def test_an_adapters_replies_are_counted_apart_even_when_they_fail(monkeypatch):
+    monkeypatch.setattr(exchange, "MOST_SECONDS", 1)
+    monkeypatch.setenv(wiring.LORA_VARIABLE, "acme/sales,support")
+    pod = Pod()
+
+    await pod.call(request(), completion())
+    await pod.call(request(model="acme/sales"), completion())
+    await pod.call(request(model="support"), {"error": {}}, status=500)
+
+    assert [key.split()[1] for key in pod.counts("live_replies")] == ["m", "acme/sales", "support"]
+    assert [key.split()[0] for key in pod.counts("live_adapter_faults")] == ["support"]
+    assert {adapter_of(key.split()[1]) for key in pod.counts("live_trials")} == {"", "acme/sales", "support"}

@@ -1,6 +1,7 @@
 """The counters of the engines in a `World`, kept by the judge's own code and served as their pods would serve them."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from prometheus_client import CollectorRegistry, Counter, generate_latest
 
@@ -38,12 +39,12 @@ class Judges:
         """The real `Counters` of the pod's present process."""
         return self._engines[engine_name(pod)].counters
 
-    def reply(self, pod, good=0, bad=0, hung=0, tool="search", callers=("1",), fault="schema_violation"):
+    def reply(self, pod, good=0, bad=0, hung=0, tool="search", callers=("1",), fault="schema_violation", adapter=""):
         """Each caller gets so many good and bad replies, and has so many requests left waiting."""
         counters = self.counters(pod)
         for caller in callers:
             for outcome in [tally(tool)] * good + [tally(tool, fault)] * bad:
-                counters.count("chat", caller, outcome)
+                counters.count("chat", caller, replace(outcome, model=adapter or "m", adapter=adapter))
             counters.add(metrics.REQUESTS, "started", by=good + bad + hung)
             counters.add(metrics.REQUESTS, "answered", by=good + bad)
         self._engines[engine_name(pod)].tokens.inc(good + bad)

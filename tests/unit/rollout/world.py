@@ -65,7 +65,7 @@ class World:
         """The labels of engines that stay ready and answer nothing."""
         self.sick = set()
         """The names of pods that fail the gate, whatever their revision."""
-        self.waivers = []
+        self.waivers, self.failure = [], "schema: A fail."
         self.judges = Judges()
         """What the engines have counted of real traffic."""
         self.deaf = set()
@@ -378,7 +378,7 @@ class World:
         message = {"format": 1, "verdict": verdict, "message": f"A {verdict}.", "calls": 0 if silent else 400}
         message |= {
             "schemaAccuracy": 0.995,
-            "failures": ["schema: A fail."] * (verdict == "fail"),
+            "failures": [self.failure] * (verdict == "fail"),
             "waivers": self.waivers,
         }
         message["reportSha256"] = hashlib.sha256(REPORT).hexdigest()

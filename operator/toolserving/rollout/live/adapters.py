@@ -12,8 +12,9 @@ from toolserving.rollout.live.record import figures_of
 def parts(counts: Counts) -> dict[str, Counts]:
     """The trials and faults of the model itself, under the empty name, and of each adapter that has been called."""
     found: dict[str, Counts] = defaultdict(Counts, {"": only(counts, FAULTS)})
-    for labels, count in by(counts, TRIALS, *TRIALS.labels).items():
-        found[adapter_of(labels[TRIALS.labels.index("subject")])][TRIALS.name, *labels] = count
+    subject = TRIALS.labels.index("subject") + 1
+    for series, count in only(counts, TRIALS).items():
+        found[adapter_of(series[subject])][series] = count
     for (adapter, *fault), count in by(counts, ADAPTER_FAULTS, "adapter", *FAULTS.labels).items():
         found[adapter][FAULTS.name, *fault] += count
         found[""][FAULTS.name, *fault] -= count

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from toolserving.api.gate import GateSpec
 from toolserving.judge.text import percent
-from toolserving.pod.live.metrics import FAULTS, NO_TOOL, TRIALS
+from toolserving.pod.live.metrics import ADAPTER_FAULTS, FAULTS, NO_TOOL, TRIALS
+from toolserving.rollout.live.adapters import named, parts
 from toolserving.rollout.live.counts import Counts, added, by, only, total
 from toolserving.rollout.live.evidence import Score, Scores, exceeds, is_worse, scores, summed
 from toolserving.rollout.live.readings import WINDOW
@@ -44,7 +46,18 @@ def floors(gate: GateSpec) -> tuple[Floor, Floor]:
 
 
 def regression(new: Counts, old: Counts, gate: GateSpec, significance: float = SIGNIFICANCE) -> str | None:
-    """`new` is worse than `old`, and misses the floor, for the tools and callers that both have served."""
+    """`new` is worse than `old`, and misses the floor, for the tools and callers that both have served.
+
+    The model and each adapter are judged apart, or a busy one would hide the fall of a quiet one.
+    """
+    split = parts(new)
+    for adapter, counts in split.items():
+        if found := _regression(counts, old, gate, significance / len(split)):
+            return named(adapter, found)
+    return None
+
+
+def _regression(new: Counts, old: Counts, gate: GateSpec, significance: float) -> str | None:
     for floor in floors(gate):
         before = scores(old, floor.check)
         now = {group: score for group, score in scores(new, floor.check).items() if group in before}
@@ -73,7 +86,9 @@ def late_regression(
     if window == 1:
         return None
     running = [counts for name, counts in recent.items() if name not in apart]
-    found = _shared_regression(running, only(record.counts, FAULTS), old, gate, LATE_SIGNIFICANCE / window**2)
+    found = _shared_regression(
+        running, only(record.counts, FAULTS, ADAPTER_FAULTS), old, gate, LATE_SIGNIFICANCE / window**2
+    )
     return found and f"It has got worse of late. {found}"
 
 
@@ -91,14 +106,16 @@ def _shared_regression(
 
 
 def below_floor(recent: Counts, gate: GateSpec) -> str | None:
-    for floor in floors(gate):
-        if exceeds(score := summed(scores(recent, floor.check).values()), floor.allowed, RECENT_SIGNIFICANCE):
-            return f"Of late, the live {floor.measure} is {floor.told(score)}, floor {percent(1 - floor.allowed)}."
+    for (adapter, counts), floor in product(parts(recent).items(), floors(gate)):
+        if exceeds(score := summed(scores(counts, floor.check).values()), floor.allowed, RECENT_SIGNIFICANCE):
+            found = f"Of late, the live {floor.measure} is {floor.told(score)}, floor {percent(1 - floor.allowed)}."
+            return named(adapter, found)
     return None
 
 
 def meets_floors(counts: Counts, gate: GateSpec, margin: float = 1) -> bool:
-    return not any(_misses(scores(counts, floor.check), floor.allowed * margin) for floor in floors(gate))
+    each = product(parts(counts).values(), floors(gate))
+    return not any(_misses(scores(part, floor.check), floor.allowed * margin) for part, floor in each)
 
 
 def has_recovered(recent: Counts, gate: GateSpec) -> bool:
