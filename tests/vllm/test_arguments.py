@@ -11,14 +11,24 @@ import yaml
 from sandbox.tools import ROOT
 from sandbox.vllm import environment
 from toolserving.api.resource import parse
+from toolserving.api.spec import Spec
 from toolserving.engine import contract, failures, guard, presets, releases
 from toolserving.engine.command import ENV, Launch, command
+from toolserving.pod import lora
+from toolserving.workloads import adapters, middleware
 
 pytestmark = pytest.mark.timeout(1800)
 
 VERSIONS = ["0.28.0", "0.31.0", "0.32.0", "0.35.0"]
 COMMIT = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 TEMPLATE = __file__  # vLLM asks only that the file exists
+MODEL = {
+    "name": "org/model",
+    "adapters": [
+        {"name": "support", "model": "acme/support", "revision": COMMIT},
+        {"name": "acme/sales:2", "model": "/loras/sales"},
+    ],
+}
 # These build their grammars themselves, and name no structural tag.
 OWN_GRAMMARS = ["beam", "cohere_command3", "cohere_command4"]
 
@@ -26,6 +36,7 @@ OWN_GRAMMARS = ["beam", "cohere_command3", "cohere_command4"]
 INSPECTOR = """
 import argparse, contextlib, io, json, sys, typing
 from vllm import envs
+from vllm.config.lora import MaxLoRARanks
 from vllm.config.model import TokenizerMode
 from vllm.entrypoints.cli.serve import ServeSubcommand
 from vllm.reasoning import ReasoningParserManager
@@ -99,6 +110,7 @@ with open(sys.argv[1], "w") as output:
         ],
         "reasoning_parsers": ReasoningParserManager.list_registered(),
         "tokenizer_modes": [*typing.get_args(TokenizerMode), *TokenizerRegistry.tokenizers],
+        "lora_ranks": typing.get_args(MaxLoRARanks),
         "env": {name: getattr(envs, name) for name in request["env"]},
     }, output, default=str)
 """
@@ -131,6 +143,11 @@ def launches(version):
         "own tokenizer": command(replace(small, args=["--tokenizer", "other/repo", "--tokenizer_mode=hf"])),
         "mistyped": command(replace(small, args=["--max-model-length", "1"])),
     }
+    for name, own in {"adapters": [], "adapters tuned": ["--max-lora-rank=128", "--max_loras", "1"]}.items():
+        ours = adapters.arguments(Spec.model_validate({"model": MODEL, "engine": {"version": version, "args": own}}))
+        ours = [word.replace(adapters.FOLDER, ".") for word in ours]
+        lines[name] = command(replace(full, args=[*own, *ours]))
+        lines[f"{name} worker"] = command(replace(full, args=[*own, *ours]), worker=True)
     for path in (ROOT / "examples").glob("*.yaml"):
         for document in yaml.safe_load_all(path.read_text()):
             spec = parse(document).spec if document["kind"] == "ToolServing" else None
@@ -142,6 +159,21 @@ def launches(version):
     return {name: [values.get(word, word) for word in line] for name, line in lines.items()}
 
 
+def prepare_adapters(version, folder):
+    """Runs the init container's command on the release's own hub client, from a cache and with no hub."""
+    for adapter in folder / "sales", folder / f"hub/models--acme--support/snapshots/{COMMIT}":
+        adapter.mkdir(parents=True)
+        (adapter / "adapter_config.json").write_text('{"r": 48}')
+        (adapter / "adapter_model.safetensors").touch()
+    (folder / middleware.ZIP).write_bytes(middleware.archive())
+    spec = Spec.model_validate({"model": MODEL, "engine": {"version": version}})
+    words = adapters.init_container(spec, COMMIT, adapters.adapters_of(spec), {})["command"][1:]
+    words = [word.replace(adapters.FOLDER, ".").replace("/loras", str(folder)) for word in words]
+    env = os.environ | {"PYTHONPATH": middleware.ZIP, "HF_HUB_CACHE": "hub", "HF_HUB_OFFLINE": "1"}
+    subprocess.run([environment.program(version).with_name("python"), *words], env=env, cwd=folder, check=True)
+    assert (folder / f"acme/support@{COMMIT}/adapter_config.json").is_file()
+
+
 @pytest.fixture(scope="module", params=VERSIONS)
 def version(request):
     return request.param
@@ -150,6 +182,7 @@ def version(request):
 @pytest.fixture(scope="module")
 def real(version, tmp_path_factory):
     output = tmp_path_factory.mktemp("vllm") / "facts.json"
+    prepare_adapters(version, output.parent)
     subprocess.run(
         [environment.program(version).with_name("python"), "-c", INSPECTOR, output],
         input=json.dumps({"lines": launches(version), "env": list(ENV), "own_grammars": OWN_GRAMMARS}),
@@ -213,6 +246,22 @@ def test_a_tokenizer_from_another_repository_is_not_sought_at_the_models_commit(
     args = real["lines"]["own tokenizer"]
     assert (args["tokenizer"], args["tokenizer_mode"]) == ("other/repo", "hf")
     assert (args["revision"], args["tokenizer_revision"]) == (COMMIT, "main")
+
+
+@pytest.mark.parametrize("role", ["", " worker"])
+def test_adapters_reach_vllm_with_their_rank_unless_the_user_gives_one(real, role):
+    args, tuned = real["lines"][f"adapters{role}"], real["lines"][f"adapters tuned{role}"]
+    assert (args["model_tag"], args["enable_lora"], args["max_loras"], args["max_lora_rank"]) == (
+        "org/model",
+        True,
+        2,
+        64,
+    )
+    assert (tuned["max_loras"], tuned["max_lora_rank"]) == (1, 128)
+    sales, support = args["lora_modules"]
+    assert "name='acme/sales:2', path='/loras/sales'" in sales
+    assert f"name='support', path='./acme/support@{COMMIT}'" in support
+    assert list(lora.RANKS) == [rank for rank in real["lora_ranks"] if rank >= 16]
 
 
 def test_every_example_is_accepted(real):
