@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.source import CannotImport, ClaimTemplate, PodClaim
-from toolserving.workloads.pod import DEVICE_CLAIM
+from toolserving.workloads.devices import CLAIM
 
 _ACCELERATOR = re.compile(r".*gpu.*/.+|.+/(.*gpu|mig-.+|tpu|gaudi|neuron.*|.*npu|Ascend.*)")
 _NETWORK = re.compile(r"rdma|roce|sriov|imex|compute-domain|network|dranet|mlnx|infiniband|\b(efa|nic|net|ib)\b")
@@ -21,8 +21,8 @@ class Held:
 
 def carry_devices(draft: Draft) -> Held | None:
     for claim in draft.pod.resource_claims:
-        if claim.name == DEVICE_CLAIM:
-            _rename(draft, claim, f"imported-{DEVICE_CLAIM}")
+        if claim.name == CLAIM:
+            _rename(draft, claim, f"imported-{CLAIM}")
     return _limit(draft) or _claim(draft)
 
 
@@ -65,7 +65,7 @@ def _claim(draft: Draft) -> Held | None:
     draft.put("engine.resourceClaimTemplate", template)
     draft.pod.resource_claims.remove(claim)
     draft.engine.resources.claims = [use for use in draft.engine.resources.claims if use.name != claim.name]
-    _rename(draft, claim, DEVICE_CLAIM)
+    _rename(draft, claim, CLAIM)
     return Held(f"ResourceClaimTemplate {template}", count)
 
 
