@@ -15,5 +15,5 @@ def snapshot_download(repo_id: str, revision: str, **_: object) -> str:
     (snapshot / "model.safetensors").touch()
     if repo_id.endswith("-lora"):
         (snapshot / "adapter_config.json").write_text('{"r": 32}')
-        (snapshot / "adapter_model.safetensors").touch()
+        (snapshot / "adapter_model.safetensors").write_bytes((2).to_bytes(8, "little") + b"{}")
     return str(snapshot)

@@ -184,7 +184,7 @@ class TestRealTraffic:
         assert finding.message.startswith("Adapter support: Of late")
 
     def test_removing_one_that_users_call_is_warned_of_before_and_during_the_rollout(self):
-        world = traffic(World(**having(SUPPORT, SALES), rollout={"approval": "manual"}).run().ask("promote").run())
+        world = World(**having(SUPPORT, SALES)).run().edit(rollout={"approval": "manual"})
         traffic(world, support={"good": 5})
         warning = "The new revision has no adapter support, which has served 10 live calls."
 
