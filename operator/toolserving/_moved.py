@@ -15,6 +15,7 @@ MOVED = {
     "bench.lint.reading": "judge.grammar.reading",
     "bench.lint.structure": "judge.grammar.structure",
     "bench.lint.values": "judge.grammar.values",
+    "bench.sources.log_records": "bench.sources.logs.records",
     "bench.wire.events": "judge.events",
     "bench.wire.stream": "judge.chat",
     "rollout.importing": "importer",

@@ -39,5 +39,6 @@ def write_suite(make: Callable[[], Made], inputs: Sequence[str], output: Path | 
     except OSError as error:
         raise BadInput(plain(f"{output or 'standard output'}: {error.strerror}")) from None
     probes = sum(bool(line.get("expect", {}).get("probe")) for line in made.lines)
-    written = counted(len(made.lines) - probes, "case") + (f" and {counted(probes, 'probe')}" if probes else "")
+    cases = sum(1 + len(line.get("then", ())) for line in made.lines)
+    written = counted(cases - probes, "case") + (f" and {counted(probes, 'probe')}" if probes else "")
     click.echo(plain(f"Wrote {written} to {output or 'standard output'}."), err=True)

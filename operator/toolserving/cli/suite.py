@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from toolserving.bench.cases.slips import without_slips
 from toolserving.bench.cases.suite import read_cases
 from toolserving.bench.checks.terms import Thresholds
 from toolserving.bench.errors import InputError
@@ -52,7 +53,12 @@ def _compiled(_ctx: click.Context, _parameter: click.Parameter, patterns: tuple[
 @command.command("from-logs")
 @files_argument
 @output_option
-@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Keep N cases, which cover every tool.")
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Keep N cases, or N conversations with --episodes. They cover every tool.",
+)
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the sample.")
 @click.option(
     "--mask",
@@ -65,20 +71,31 @@ def _compiled(_ctx: click.Context, _parameter: click.Parameter, patterns: tuple[
 @click.option(
     "--labels",
     type=click.Choice(["none", "tools", "arguments"]),
-    default="none",
-    show_default=True,
-    help="Take the recorded calls for right: their tools alone, or their arguments too.",
+    help="Take the recorded calls for right: their tools alone, or their arguments too. "
+    "Default: none, or tools with --episodes.",
 )
+@click.option("--episodes", is_flag=True, help="Join the turns of each conversation into an episode.")
+@click.option("--as-chat", is_flag=True, help="Write requests of the Responses and Messages APIs as chat requests.")
 def logs(
     files: tuple[str, ...],
     output: Path | None,
     sample: int | None,
     seed: int,
     patterns: list[re.Pattern[str]],
-    labels: Labels,
+    labels: Labels | None,
+    episodes: bool,
+    as_chat: bool,
 ) -> None:
-    """Make a case of each turn in OpenAI-format or LiteLLM request logs."""
-    write_suite(lambda: from_logs(files, patterns, labels, sample, seed), files, output)
+    """Make a case of each turn in request logs.
+
+    It reads requests of all three APIs, the logs of LiteLLM and Langfuse, and OpenTelemetry's GenAI spans.
+    """
+    if episodes and labels == "none":
+        raise BadInput("--episodes needs labels, since a logged result answers one call. Give tools or arguments.")
+    wanted = labels or ("tools" if episodes else "none")
+    write_suite(
+        lambda: from_logs(files, patterns, wanted, sample, seed, episodes=episodes, as_chat=as_chat), files, output
+    )
 
 
 @command.command("from-tools")
@@ -111,7 +128,7 @@ def check(suites: tuple[str, ...], as_json: bool) -> None:
 
     A SUITE is a file, a folder, a URL or builtin:default.
     """
-    found, alpha = coverage(read_cases(*suites)), Thresholds().significance
+    found, alpha = coverage(without_slips(read_cases(*suites))), Thresholds().significance
     drops = {
         "valid_calls": smallest_drop(found.wanting_a_call + found.free_to_choose, alpha, noisy=False),
         "right_answers": smallest_drop(found.labelled, alpha, noisy=False),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.unit.bench.shapes import WANTS_SEARCH, line
+from tests.unit.bench.shapes import WANTS_SEARCH, call, line
 from toolserving.bench.cases.suite import read_cases
 from toolserving.bench.checks.statistics import sign_test
 from toolserving.bench.sources.coverage import smallest_drop
@@ -119,3 +119,32 @@ def test_check_finds_a_bad_leaf_deep_in_a_recursive_schema(toolserving):
 
     report = json.loads(toolserving("suite", "check", "ours.jsonl", "--json").stdout)
     assert report["impossible_labels"] == ["ours.jsonl:1"]
+
+
+@pytest.mark.parametrize(
+    ("slip", "said"),
+    [
+        ({"temperature": "n/a"}, '`temperature` must be a number from 0 to 2, not "n/a"'),
+        ({"max_tokens": 0}, "`max_tokens` must be a whole number from 1, not 0"),
+        ({"tool_choice": "any"}, "`tool_choice` must be auto, none, required or an object"),
+        ({"messages": [{"role": "User", "content": "Hi"}]}, 'messages[0]: the role "User" must be written "user"'),
+        ({"messages": [{"role": "assistent"}]}, 'messages[0]: the role "assistent" must be written "assistant"'),
+        ({"messages": [{"role": "tool", "content": {"a": 1}}]}, "messages[0]: `content` must be text or a list"),
+        (
+            {"messages": [{"role": "assistant", "tool_calls": [call(arguments={})]}]},
+            "messages[0]: a call's `arguments`",
+        ),
+        ({"messages": [{"role": "assistant", "tool_calls": [call(id=None)]}]}, "messages[0]: a call must be"),
+        ({"api": "messages", "tools": [], "top_p": 7}, "`top_p` must be a number above 0, up to 1, not 7"),
+    ],
+)
+def test_check_refuses_each_line_with_a_slip_which_a_run_still_opens(toolserving, slip, said):
+    fine = line(temperature="0.2", seed=None) | {"messages": [{"role": "ipython", "content": "4"}]}
+    save("ours.jsonl", [fine, line() | slip, line() | slip])
+
+    result = toolserving("suite", "check", "ours.jsonl")
+
+    assert result.exit_code == 2
+    assert [number for number in (1, 2, 3) if f"ours.jsonl:{number}: {said}" in result.stderr] == [2, 3]
+    assert "ours.jsonl:1" not in result.stderr
+    assert len(list(read_cases("ours.jsonl"))) == 3

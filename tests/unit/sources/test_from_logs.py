@@ -1,11 +1,9 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
 
-from tests.unit.bench.shapes import STRING, TOOLS, call, completion, line, tool
-from toolserving.bench.sources.masking import Masker
+from tests.unit.bench.shapes import TOOLS, call, completion, line, tool
 
 ASK = {"role": "user", "content": "Find owls."}
 SEARCHED = {"role": "assistant", "content": None, "tool_calls": [call()]}
@@ -83,6 +81,10 @@ def test_a_forced_choice_stays_on_the_turn_that_it_was_sent_with(make):
         completion(call(arguments='{"q": ')),
         completion(content="Let me", finish="length"),
         completion(content="redacted-by-litellm"),
+        {"role": "assistant", "content": [{"type": "text", "text": "Let me"}], "stop_reason": "max_tokens"},
+        {"status": "incomplete", "output": [{"role": "assistant", "content": "Let me"}]},
+        [{"role": "assistant", "parts": [{"type": "text", "content": "Let me"}], "finish_reason": "length"}],
+        'data: {"choices": [{"delta": {"content": "Let me"}}]}\n\n',
     ],
 )
 def test_a_faulty_recorded_reply_never_becomes_a_label(make, reply):
@@ -94,7 +96,7 @@ def test_a_faulty_recorded_reply_never_becomes_a_label(make, reply):
 
 def test_records_that_make_no_case_are_counted_with_a_place(make):
     redacted = LITELLM | {"messages": [{"role": "user", "content": "redacted-by-litellm"}]}
-    invalid = REQUEST | {"tools": [{"name": "anthropic", "input_schema": {}}]}
+    invalid = REQUEST | {"tools": [{"description": "It has no name."}]}
 
     lines, account = make("from-logs", [REQUEST, {"input": "embed me"}, 7, {"messages": [ASK]}, redacted, invalid])
 
@@ -121,91 +123,6 @@ def test_a_sample_is_fixed_by_its_seed_and_covers_the_rarest_tool(make, toolserv
     assert "give 3 or more" in refusal.stderr
 
 
-def test_a_masked_label_still_matches_its_masked_prompt(make):
-    arguments = {
-        "to": "ann@corp.example",
-        "password": "tr0ub4dor",
-        "note": "Hi\nann@corp.example",
-        "account": "AC-1234",
-    }
-    request = line(
-        "Mail ann@corp.example the word tr0ub4dor for AC-1234, and not bob@corp.example.",
-        tools=[tool("send", **dict.fromkeys(arguments, STRING))],
-        api_key="sk-in-the-request-itself",
-    )
-    record = {"request": request, "response": completion(call("send", json.dumps(arguments)))}
-
-    [made], account = make("from-logs", [record], "--labels", "arguments", "--mask", r"AC-\d+")
-
-    ann = "person1@example.com"
-    assert (
-        made["messages"][0]["content"] == f"Mail {ann} the word MASKED_KEY_1 for MASKED_1, and not person2@example.com."
-    )
-    assert made["expect"]["calls"][0]["arguments"] == {
-        "to": ann,
-        "password": "MASKED_KEY_1",
-        "note": f"Hi\n{ann}",
-        "account": "MASKED_1",
-    }
-    assert "api_key" not in made
-    assert "Masked 1 key, 2 e-mail addresses and 1 other text" in account
-
-
-def masked(text, *patterns):
-    return Masker(list(map(re.compile, patterns))).mask({"content": text})["content"]
-
-
-@pytest.mark.parametrize(
-    ("context", "secret"),
-    [
-        ("use {}.", "sk-proj-" + "aB3_" * 10),
-        ("密钥是{}请保密", "sk-" + "a1" * 12),
-        ("({})", "AKIA" + "A1" * 8),
-        ("{}\n", "ghp_" + "x1" * 18),
-        ("'{}'", "hf_" + "Q" * 34),
-        ("key={}&a=1", "AIza" + "b-" * 17 + "b"),
-        ("{} ok", "eyJhbGciOiJIUzI1.eyJzdWIiOiIxMjM0.c2ln"),
-        ('curl -H "Authorization: Bearer {}"', "abc123def456"),
-        ("Authorization: Basic {}", "dXNlcjpwYXNz"),
-        ("postgres://app:{}@db/shop", "s3cr!t"),
-        ("export DB_PASSWORD={}\n", "hunter22"),
-        ("api_key = '{}'", "correct-horse"),
-        ("GITHUB_TOKEN: {}", "0123456789abcdef"),
-        ("a\n{}\nb", "-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----"),
-    ],
-)
-def test_a_key_is_masked_and_its_context_is_kept(context, secret):
-    assert masked(context.format(secret)) == context.format("MASKED_KEY_1")
-
-
-@pytest.mark.parametrize("context", ["<{}>", "'{}'", "联系{}谢谢", "mailto:{}?cc", "{}."])
-@pytest.mark.parametrize("address", ["o'neil+x@mail.corp.example", "josé@müller.example", "ann%40corp.example"])
-def test_an_address_is_masked_wherever_it_stands(context, address):
-    assert masked(context.format(address)) == context.format("person1@example.com")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "the task-management-service and risk_assessment_report",
-        'password = request.form["password"]',
-        "max_tokens=100000, Bearer authentication",
-        "npm i left-pad@1.3.0 @types/node",
-        '{"pageToken":  "abcdefgh"}',
-    ],
-)
-def test_ordinary_text_is_left_alone(text):
-    assert masked(text) == text
-
-
-def test_a_pattern_masks_numbers_and_keys_inside_json_and_spares_the_requests_structure():
-    message = {"role": "assistant", "tool_calls": [call("get42", '{"card": 4111, "7": true}', id="call42")]}
-
-    assert Masker([re.compile(r"\d*")]).mask(message)["tool_calls"] == [
-        call("get42", '{"card": "MASKED_1", "MASKED_2": true}', id="call42")
-    ]
-
-
 def test_a_failed_run_leaves_the_output_alone_and_an_input_is_never_overwritten(toolserving):
     Path("empty.jsonl").write_text('{"input": "embed me"}\n')
     before = Path("suite.jsonl").read_bytes()
@@ -219,3 +136,64 @@ def test_a_failed_run_leaves_the_output_alone_and_an_input_is_never_overwritten(
     assert "is among the inputs" in onto_itself.stderr
     assert "missing/out.jsonl: No such file" in no_folder.stderr
     assert Path("suite.jsonl").read_bytes() == before
+
+
+def test_a_log_of_an_unknown_shape_is_told_what_is_wanted(toolserving):
+    Path("odd.jsonl").write_text('{"prompt": "Find owls.", "completion": "Barn owl"}\n')
+
+    result = toolserving("suite", "from-logs", "odd.jsonl")
+
+    assert result.exit_code == 2
+    assert '{"messages": […], "tools": […]}' in result.stderr
+    assert "(first: odd.jsonl:1)" in result.stderr
+
+
+def test_a_setting_is_read_as_a_server_would_read_it_or_is_left_out(make):
+    [made], account = make("from-logs", [line(temperature="n/a", top_p="0.5", max_tokens=-1, stop="END")])
+
+    assert {key: made.get(key) for key in ("temperature", "top_p", "max_tokens", "stop")} == {
+        "temperature": None,
+        "top_p": 0.5,
+        "max_tokens": 8192,
+        "stop": "END",
+    }
+    assert "Left out 1: values of `temperature` that a server would refuse (first: input.json:1)" in account
+
+
+def test_calls_without_ids_get_them_and_each_result_finds_its_call(make, toolserving):
+    calls = [{"function": {"name": "ping", "arguments": None}}, {"name": "web_search", "arguments": {"q": "öwls"}}]
+    messages = [
+        {"role": "User", "content": "Find owls.", "tool_calls": None, "name": None},
+        {"role": "assistant", "content": None, "tool_calls": calls},
+        {"role": "tool", "name": "web_search", "content": {"found": 1}},
+        {"role": "tool", "content": "pong"},
+    ]
+
+    lines, _ = make("from-logs", [{"messages": messages, "tools": TOOLS}])
+
+    assert by_length(lines)[-1]["messages"] == [
+        ASK,
+        SEARCHED | {"tool_calls": [call("ping", "{}", "call00001"), call(arguments='{"q": "öwls"}', id="call00002")]},
+        {"role": "tool", "name": "web_search", "content": '{"found": 1}', "tool_call_id": "call00002"},
+        {"role": "tool", "content": "pong", "tool_call_id": "call00001"},
+    ]
+    assert toolserving("suite", "check", "made.jsonl").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [ASK, RESULT],
+        [ASK, 7],
+        [ASK, {"role": "assistant", "tool_calls": [7]}],
+        [{"role": "user", "parts": [7]}],
+        [{"role": "user", "content": [{"type": "tool_result"}]}],
+        [{"role": "user", "content": [{"type": "file", "file": {"file_id": "f1"}}]}],
+        [{"from": 7, "value": 7}],
+    ],
+)
+def test_a_conversation_that_cannot_be_sent_is_left_out_with_its_line(make, messages):
+    lines, account = make("from-logs", [REQUEST, {"messages": messages, "tools": TOOLS}])
+
+    assert len(lines) == 1
+    assert "(first: input.json:2" in account

@@ -1,167 +1,156 @@
-"""A suite from request logs. Each turn that the model took, or was asked to take, is a case."""
+"""A suite from request logs. Each turn that the model took, or was asked to take, is a case or an episode's step."""
 
-import dataclasses
-import hashlib
-import json
 import re
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import IO, Any, Literal
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, Literal
 
-import msgspec
-
-from toolserving.bench.cases.case import SAMPLING_KEYS, fingerprint, parse_case
+from toolserving.bench.cases.case import fingerprint, parse_case
 from toolserving.bench.cases.schemas import validator
+from toolserving.bench.cases.slips import SETTINGS, setting
 from toolserving.bench.errors import InputError
 from toolserving.bench.sources.inputs import documents
-from toolserving.bench.sources.log_records import exchange, records
+from toolserving.bench.sources.logs.episodes import joined
+from toolserving.bench.sources.logs.messages import calls_in, with_ids
+from toolserving.bench.sources.logs.records import NO_REQUEST, WANTED, exchange, records
+from toolserving.bench.sources.logs.requests import as_logged
+from toolserving.bench.sources.logs.spool import Exchange, Spool
+from toolserving.bench.sources.logs.turns import Turn, conversations, keys, sampled
 from toolserving.bench.sources.made import Line, Made, Unusable
 from toolserving.bench.sources.masking import Masker
 from toolserving.bench.suites.catalogue import MAX_TOKENS
 from toolserving.bench.suites.order import run_order
 from toolserving.bench.text import counted
+from toolserving.bench.wire import forms
 
 Labels = Literal["none", "tools", "arguments"]
 
-# Everything else in a logged request is dropped, since it may name a user, a key or a route.
-_KEPT = SAMPLING_KEYS | {"messages", "tools", "tool_choice", "parallel_tool_calls", "response_format", "stream"}
-_KEPT |= {"stop", "reasoning_effort", "chat_template_kwargs"}
-
-
-@dataclasses.dataclass(frozen=True, slots=True)
-class Turn:
-    """The first `length` messages of an exchange that the spool holds."""
-
-    key: str
-    length: int
-    asked_at: int
-    answered_at: int | None
-    """A request's reply is often logged only in the history of the next."""
-    was_sent: bool
-    """It is a logged request itself, with its own options, and not just the start of a later one."""
-    offered: frozenset[str]
-    called: frozenset[str]
+_INVALID = "requests that are not valid cases"
+_API_KEYS = ("api", "own_form")
 
 
 def from_logs(
-    sources: Sequence[str], patterns: Sequence[re.Pattern[str]], labels: Labels, sample: int | None, seed: int
+    sources: Sequence[str],
+    patterns: Sequence[re.Pattern[str]],
+    labels: Labels,
+    sample: int | None,
+    seed: int,
+    *,
+    episodes: bool = False,
+    as_chat: bool = False,
 ) -> Made:
     made, masker = Made(), Masker(patterns)
-    # Each request repeats its conversation so far, so logs are large. Only the chosen cases are held in memory.
-    with tempfile.TemporaryFile() as spool:
-        turns: dict[str, Turn] = {}
-        seen = 0
-        for request, reply in _exchanges(sources, masker, made):
-            offset, needed = spool.tell(), False
-            for turn in _turns(request, reply, offset):
-                seen += 1
-                known = turns.get(turn.key)
-                turns[turn.key] = _merged(known, turn) if known else turn
-                needed |= turns[turn.key] != known
-            if needed:
-                spool.write(msgspec.json.encode([request, reply]) + b"\n")
-        groups = defaultdict(list)
-        for turn in _sampled(list(turns.values()), sample, seed):
-            line = _line(turn, spool, labels, made)
-            groups[fingerprint([line["tools"], line["messages"][0]], 16)].append(line)
+    groups = defaultdict(list)
+    with tempfile.TemporaryFile() as file:
+        spool = Spool(file)
+        _Reader(spool, made, Masker(patterns)).read(sources)
+        turns = spool.turns.values()
+        for run in sampled(conversations(turns) if episodes else [[turn] for turn in turns], sample, seed):
+            for line in joined(_case(turn, spool, masker, labels, made, as_chat=as_chat) for turn in run):
+                groups[fingerprint([line["tools"], line["messages"][0]], 16)].append(as_logged(line))
     made.lines = run_order(groups.values())
-    keys, addresses, others = map(masker.count, ("key", "address", "masked"))
+    secrets, addresses, others = map(masker.count, ("key", "address", "masked"))
     made.remarks += [
-        f"Read {counted(seen, 'turn')}, {len(turns)} of them distinct.",
-        f"Masked {counted(keys, 'key')}, {addresses} e-mail address{'es' * (addresses != 1)} and "
+        f"Read {counted(spool.seen, 'turn')}, {len(turns)} of them distinct.",
+        f"Masked {counted(secrets, 'key')}, {addresses} e-mail address{'es' * (addresses != 1)} and "
         f"{counted(others, 'other text')}. Read the suite before you share it.",
     ]
+    if steps := [1 + len(line["then"]) for line in made.lines if "then" in line]:
+        made.remarks.append(f"Joined {sum(steps)} turns into {counted(len(steps), 'episode')}.")
+    for api, count in Counter(line["api"] for line in made.lines if "api" in line).items():
+        made.remarks.append(f"Kept {counted(count, 'line')} on the {api} API. Name it in gate.apis, or use --as-chat.")
     return made
 
 
-def _exchanges(sources: Sequence[str], masker: Masker, made: Made) -> Iterator[tuple[Line, Line | None]]:
-    for document in documents(sources):
-        for record in records(document.value):
-            try:
-                logged, reply = exchange(record)
-                kept = {key: value for key, value in logged.items() if key in _KEPT and value is not None}
-                # Masked before it is checked, so that no message quotes a secret.
-                kept, reply = masker.mask([kept, reply])
-                request = parse_case(kept, document.origin).body
-            except Unusable as error:
-                made.omit(str(error), document.origin)
-            except InputError as error:
-                made.omit("requests that are not valid cases", str(error))
-            else:
-                yield request, reply
+class _Reader:
+    """Fills the spool with requests that can be sent, and accounts for the rest."""
 
+    def __init__(self, spool: Spool, made: Made, masker: Masker) -> None:
+        self._spool, self._made, self._masker = spool, made, masker
+        self._waiting: dict[str, list[tuple[Exchange, str]]] = defaultdict(list)
+        """Requests that go on from a response which has not been read yet, by its id. A log may run backwards."""
 
-def _turns(request: Line, reply: Line | None, offset: int) -> Iterator[Turn]:
-    messages = request["messages"]
-    offered = frozenset(tool["function"]["name"] for tool in request["tools"])
-    so_far = hashlib.sha256(fingerprint(request["tools"], 64).encode())
-    for length, message in enumerate(messages, 1):
-        so_far.update(fingerprint(_substance(message), 64).encode())
-        is_last = length == len(messages)
-        answer = reply if is_last else messages[length]
-        was_asked = message["role"] != "assistant" and (is_last or message["role"] in ("user", "tool"))
-        if was_asked and (is_last or messages[length]["role"] == "assistant"):
-            called = offered.intersection(name for name, _ in _calls(answer))
-            yield Turn(so_far.hexdigest()[:16], length, offset, offset if answer else None, is_last, offered, called)
-
-
-def _merged(known: Turn, again: Turn) -> Turn:
-    asked = again if again.was_sent and not known.was_sent else known
-    answered = again if known.answered_at is None else known
-    return dataclasses.replace(asked, answered_at=answered.answered_at, called=answered.called)
-
-
-def _substance(message: Line) -> Any:
-    """What two messages share when they differ only in their calls' ids, or in how a client wrote them down."""
-    return message["role"], message.get("content") or "", _calls(message)
-
-
-def _calls(message: Line | None) -> list[tuple[str, Any]]:
-    """Names and decoded arguments. What is not a call, or not JSON, is kept as it is and meets no schema."""
-    calls = (message or {}).get("tool_calls") or []
-    found: list[tuple[str, Any]] = []
-    for call in calls if isinstance(calls, list) else [calls]:
-        match call:
-            case {"function": {"name": str(name), "arguments": arguments}}:
+    def read(self, sources: Sequence[str]) -> None:
+        has_unknown = False
+        for document in documents(sources):
+            for record in records(document.value):
                 try:
-                    found.append((name, msgspec.json.decode(arguments) if isinstance(arguments, str) else arguments))
-                except (msgspec.DecodeError, RecursionError):
-                    found.append((name, arguments))
-            case _:
-                found.append(("", call))
-    return found
+                    ready = [(exchange(record), document.origin)]
+                except (Unusable, ValueError) as error:
+                    has_unknown |= str(error) == NO_REQUEST
+                    self._omit(error, document.origin)
+                else:
+                    while ready:
+                        ready += self._take(*ready.pop())
+        for _, origin in (entry for entries in self._waiting.values() for entry in entries):
+            self._made.omit("requests whose `previous_response_id` is not in the log", origin)
+        if has_unknown or not self._spool.turns:
+            self._made.remarks.append(WANTED)
+
+    def _take(self, logged: Exchange, origin: str) -> list[tuple[Exchange, str]]:
+        """Returns the requests that waited for this one."""
+        request, reply = dict(logged[0]), logged[1]
+        if previous := request.pop("previous_response_id", None):
+            if (earlier := self._spool.answered_by(str(previous))) is None:
+                self._waiting[str(previous)].append((logged, origin))
+                return []
+            request["messages"] = _continued(earlier, request["messages"])
+        for key in SETTINGS.keys() & request.keys():
+            try:
+                request[key] = setting(key, request[key])
+            except ValueError:
+                del request[key]
+                self._made.omit(f"values of `{key}` that a server would refuse", origin)
+        try:
+            request["messages"] = with_ids(request["messages"])
+            request["messages"] = parse_case(_in_chat(request), origin).body["messages"]
+            forms.from_chat(request.get("api", "chat"), request)
+        except (Unusable, ValueError, InputError) as error:
+            self._omit(error, origin)
+            return []
+        self._spool.add(request, reply)
+        return self._waiting.pop(str(reply.get("id")), []) if reply else []
+
+    def _omit(self, error: Exception, origin: str) -> None:
+        if isinstance(error, Unusable):
+            self._made.omit(str(error), origin)
+        else:
+            # The message may quote the request.
+            self._made.omit(_INVALID, f"{origin}: {self._masker.mask(str(error).removeprefix(f'{origin}: '))}")
 
 
-def _sampled(turns: list[Turn], size: int | None, seed: int) -> list[Turn]:
-    """First a turn that calls each tool, then one that offers each tool never called, then the rest by lot."""
-    drawn = sorted(turns, key=lambda turn: fingerprint([seed, turn.key], 16))
-    if size is None:
-        return drawn
-    chosen: dict[str, Turn] = {}
-    for role in ("called", "offered"):
-        covered = set().union(*(getattr(turn, role) for turn in chosen.values()))
-        for turn in drawn:
-            if getattr(turn, role) - covered:
-                chosen[turn.key] = turn
-                covered |= getattr(turn, role)
-    if len(chosen) > size:
-        raise InputError(f"--sample {size} is too small to cover every tool; give {len(chosen)} or more")
-    return [*chosen.values(), *(turn for turn in drawn if turn.key not in chosen)][:size]
+def _continued(earlier: list[Line], messages: list[Line]) -> list[Line]:
+    """A request's instructions take the place of those before."""
+    system = [message for message in messages[:1] if message["role"] == "system"]
+    is_replaced = bool(system) and earlier[0]["role"] == "system"
+    return [*system, *earlier[is_replaced:], *messages[len(system) :]]
 
 
-def _line(turn: Turn, spool: IO[bytes], labels: Labels, made: Made) -> Line:
-    request, _ = _recalled(spool, turn.asked_at, turn.length)
-    line = {"id": f"log/{turn.key}", **request, "messages": request["messages"][: turn.length]}
+def _in_chat(request: Line) -> Line:
+    return {key: value for key, value in request.items() if key not in _API_KEYS}
+
+
+def _case(turn: Turn, spool: Spool, masker: Masker, labels: Labels, made: Made, *, as_chat: bool) -> Exchange:
+    """The turn as a masked line in chat form, and its logged reply."""
+    request, reply = spool.at(turn.asked_at)[0], None
+    if turn.answered_at is not None:
+        later, last = spool.at(turn.answered_at)
+        reply = [*later["messages"], last][turn.length]
+    request["messages"] = request["messages"][: turn.length]
+    sequel = list(spool.at(turn.longest[1]))
+    request, reply = masker.mask([_in_chat(request) if as_chat else request, reply], sequel)
+    # Not the turn's key, which is a hash of what was masked, and so would confirm a guess at it.
+    line = {"id": f"log/{[*keys(request)][-1]}", **request}
     if not turn.was_sent:
         line.pop("tool_choice", None)
     # Under a grammar a model can write whitespace without end.
     if "max_completion_tokens" not in line:
         line.setdefault("max_tokens", MAX_TOKENS)
     if labels == "none":
-        return line
-    reply = None if turn.answered_at is None else _recalled(spool, turn.answered_at, turn.length)[1]
-    schemas, calls = parse_case(line).tools, _calls(reply)
+        return line, reply
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in line["tools"]}
+    calls = calls_in(reply)
     if not reply or not (calls or reply.get("content")):
         made.omit("the labels of turns with no whole reply", line["id"])
     elif not all(name in schemas and _meets(arguments, schemas[name]) for name, arguments in calls):
@@ -169,14 +158,7 @@ def _line(turn: Turn, spool: IO[bytes], labels: Labels, made: Made) -> Line:
     else:
         wanted = [{"name": name} | ({"arguments": given} if labels == "arguments" else {}) for name, given in calls]
         line["expect"] = {"calls": wanted}
-    return line
-
-
-def _recalled(spool: IO[bytes], offset: int, length: int) -> tuple[Line, Line | None]:
-    """A request, and what followed its first `length` messages."""
-    spool.seek(offset)
-    request, reply = json.loads(spool.readline())
-    return request, [*request["messages"], reply][length]
+    return line, reply
 
 
 def _meets(arguments: Any, schema: Any) -> bool:

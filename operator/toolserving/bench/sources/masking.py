@@ -6,62 +6,55 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-_SECRET_NAME = (
-    r"(?:api[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|passw(?:or)?d|authorization|(?:\b|_|access|auth)token)"
-)
-_IS_SECRET_NAME = re.compile(f"{_SECRET_NAME}$", re.IGNORECASE)
-# Where a pattern has groups, the one that matched is the secret and the rest is its context.
-_KEYS = re.compile(
-    "|".join(
-        (
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
-            r"\b(?:sk|rk|gsk|xai|nvapi|pplx|glpat|xox[a-z])[-_][\w-]{12,}",
-            r"\b(?:gh[pousr]|github_pat|hf|npm)_[A-Za-z0-9]{20}\w*",
-            r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}",
-            r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+",
-            r"\bBearer ((?=[\w.~+/-]*[\d_-])[\w.~+/-]{8,}=*)",
-            r"(?i:authorization)\W{1,4}Basic ([\w+/]{8,}=*)",
-            r"://[^\s/:@]*:([^\s/@]+)@",
-            rf"(?i:{_SECRET_NAME})[\"']? ?[:=] ?"
-            r"(?:[\"']([^\s\"']{6,})[\"']|(?=[\w./+!#%@-]*\d)([\w./+!#%@-]{6,}=*))",
-        )
-    ),
-    re.ASCII,
-)
-# Not every script: Chinese and Thai put no space between an address and the words around it.
-_LETTER = "A-Za-z\u00c0-\u052f"
-_ADDRESS = re.compile(rf"[{_LETTER}\d_][{_LETTER}\d._%+'-]{{0,63}}(?:@|%40)(?:[{_LETTER}\d-]+\.)+[{_LETTER}]{{2,24}}")
+from toolserving.bench.sources.embedded import decoded
+from toolserving.bench.sources.secrets import Found, find, is_secret
+
 # A shorter secret is masked where it is named, but would match ordinary words elsewhere.
 _SHORTEST_TO_SEEK = 6
 # These hold a request together, and are the client's words or the tool author's.
-_STRUCTURE = frozenset({"role", "type", "id", "tool_call_id", "$ref", "$schema", "format", "pattern", "required"})
+_STRUCTURE = frozenset(
+    {"api", "role", "type", "id", "tool_call_id", "tool_choice", "$ref", "$schema", "format", "pattern", "required"}
+)
+_SERVED = ("tools", "response_format")
+_JSON_TOKEN = re.compile(r'(?P<value>"(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*)(?P<colon>\s*:\s*)?')
+_FORMS = {"key": "MASKED_KEY_{}", "address": "person{}@example.com", "masked": "MASKED_{}"}
 
 
 class Masker:
     def __init__(self, patterns: Sequence[re.Pattern[str]] = ()) -> None:
         self._patterns = patterns
-        self._stand_ins: dict[str, dict[str, str]] = {"key": {}, "address": {}, "masked": {}}
+        self._stand_ins: dict[str, dict[str, str]] = {kind: {} for kind in _FORMS}
         self._secrets: list[str] = []
+        self._choices: set[str] = set()
 
     def count(self, kind: str) -> int:
         return len(self._stand_ins[kind])
 
-    def mask(self, exchange: Any) -> Any:
-        """A secret that is recognised in one place, such as a call's `password`, is masked throughout the exchange."""
-        found = {secret for secret in _secrets(exchange) if len(secret) >= _SHORTEST_TO_SEEK}
-        self._secrets = sorted(found, key=lambda secret: (-len(secret), secret))
+    def mask(self, exchange: Any, sequel: Any = None) -> Any:
+        """A secret that is recognised in one place, such as a call's `password`, is masked throughout the exchange.
+
+        That place may be in the `sequel`, which is what the conversation came to later.
+        """
+        served = [item for key, item in _fields(exchange) if _is_served(key, item)]
+        self._choices = set(_choices(served))
+        named = {secret for secret in _secrets([exchange, sequel]) if len(secret) >= _SHORTEST_TO_SEEK}
+        self._secrets = sorted(named - self._choices - _ordinary(named, served, [exchange, sequel]))
         return self._envelope(exchange)
 
-    def _envelope(self, value: Any, parent: str = "") -> Any:
+    def _envelope(self, value: Any, parent: str = "", *, served: bool = False) -> Any:
         if isinstance(value, list):
-            return [self._envelope(item, parent) for item in value]
-        if isinstance(value, dict):
-            kept = _STRUCTURE | {"name"} if parent == "function" else _STRUCTURE
-            return {
-                key: item if key in kept and not isinstance(item, dict) else self._envelope(item, key)
-                for key, item in value.items()
-            }
-        return self._data(value) if isinstance(value, str) else value
+            return [self._envelope(item, parent, served=served) for item in value]
+        if isinstance(value, str):
+            return self._text(value, served=True) if served else self._data(value)
+        if not isinstance(value, dict):
+            return value
+        kept = _STRUCTURE | {"name"} if parent in ("function", "tools") else _STRUCTURE
+        return {
+            key: item
+            if key in kept and not isinstance(item, dict)
+            else self._envelope(item, key, served=served or _is_served(key, item))
+            for key, item in value.items()
+        }
 
     def _data(self, value: Any, name: str = "") -> Any:
         if isinstance(value, list):
@@ -70,24 +63,35 @@ class Masker:
             return {self._text(key): self._data(item, key) for key, item in value.items()}
         if type(value) in (int, float):
             return value if (masked := self._text(str(value))) == str(value) else masked
-        if not isinstance(value, str):
+        if not isinstance(value, str) or _is_inline_file(value):
             return value
-        if value and _IS_SECRET_NAME.search(name):
+        if is_secret(name, value) and value not in self._choices:
             return self._stand_in("key", value)
-        # Arguments and results are JSON inside a string, whose escapes a pattern would misread and break.
-        if (inner := _decoded(value)) is not None:
-            return value if (masked := self._data(inner)) == inner else json.dumps(masked, ensure_ascii=False)
-        return self._text(value)
+        return self._text(value) if _decoded(value) is None else self._json(value)
 
-    def _text(self, text: str) -> str:
-        spans = [(*found.span(), "masked") for pattern in self._patterns for found in pattern.finditer(text)]
-        spans += [(*found.span(found.lastindex or 0), "key") for found in _KEYS.finditer(text)]
+    def _json(self, text: str) -> str:
+        """Arguments and results are JSON inside a string, whose escapes a pattern would misread. Its layout stays."""
+        names: dict[int, str] = {}
+
+        def masked(token: re.Match[str]) -> str:
+            value = json.loads(token["value"])
+            if token["colon"]:
+                names[token.end()] = value
+            new = self._data(value, names.pop(token.start(), ""))
+            return token[0] if new == value else json.dumps(new, ensure_ascii=False) + (token["colon"] or "")
+
+        return _JSON_TOKEN.sub(masked, text)
+
+    def _text(self, text: str, *, served: bool = False) -> str:
+        """What the model is `served`, such as a tool, loses only what is beyond doubt: the rest is what is tested."""
+        spans = [Found(*found.span(), "masked") for pattern in self._patterns for found in pattern.finditer(text)]
+        for found in find(text):
+            is_choice = found.kind == "address" and text[found.start : found.end] in self._choices
+            spans += [found] if found.by_form or not (served or is_choice) else []
         for secret in filter(text.__contains__, self._secrets):
-            spans += [(*found.span(), "key") for found in re.finditer(re.escape(secret), text)]
-        if "@" in text or "%40" in text:
-            spans += [(*found.span(), "address") for found in _ADDRESS.finditer(text)]
+            spans += [Found(*found.span(), "key") for found in re.finditer(re.escape(secret), text)]
         parts, done = [], 0
-        for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
+        for start, end, kind, _ in sorted(spans, key=lambda span: (span.start, -span.end)):
             if end > max(start, done):
                 parts += [text[done:start], self._stand_in(kind, text[max(start, done) : end])]
                 done = end
@@ -96,25 +100,75 @@ class Masker:
     def _stand_in(self, kind: str, text: str) -> str:
         # Numbered and not hashed: the hash of an address gives it away to anyone with a list of addresses.
         known = self._stand_ins[kind]
-        form = {"key": "MASKED_KEY_{}", "address": "person{}@example.com", "masked": "MASKED_{}"}[kind]
-        return known.setdefault(text, form.format(len(known) + 1))
+        return known.setdefault(text, _FORMS[kind].format(len(known) + 1))
 
 
-def _secrets(value: Any, name: str = "") -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else (("", item) for item in value):
-            yield from _secrets(item, key)
-    elif isinstance(value, str):
-        if _IS_SECRET_NAME.search(name):
-            yield value
-        elif (inner := _decoded(value)) is not None:
+def _fields(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Every value at every depth, with its key."""
+    yield name, value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _fields(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _fields(item)
+
+
+def _is_served(key: str, value: Any) -> bool:
+    return key in _SERVED and isinstance(value, dict | list)
+
+
+def _choices(schemas: Any) -> Iterator[str]:
+    """The values that a schema lists. A call that gives one would be invalid with a stand-in."""
+    for key, item in _fields(schemas):
+        if key in ("enum", "const"):
+            yield from (choice for _, choice in _fields(item) if isinstance(choice, str))
+
+
+def _secrets(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if isinstance(item, str) and is_secret(key, item):
+                yield item
+            elif not _is_served(key, item):
+                yield from _secrets(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _secrets(item)
+    elif isinstance(value, str) and not _is_inline_file(value):
+        if (inner := _decoded(value)) is not None:
             yield from _secrets(inner)
         else:
-            yield from (found[found.lastindex] for found in _KEYS.finditer(value) if found.lastindex)
+            yield from (value[found.start : found.end] for found in find(value) if found.kind == "key")
+
+
+def _ordinary(secrets: set[str], served: Any, exchange: Any) -> set[str]:
+    """Passwords such as `postgres`: words that a tool uses too, or a longer name such as `POSTGRES_USER` does."""
+    words = [secret for secret in secrets if re.fullmatch(r"[A-Za-z]+(?:[_-][A-Za-z]+)*", secret)]
+    if not words:
+        return set()
+    tools, text = (" ".join(_texts(part)).lower() for part in (served, exchange))
+    return {
+        word
+        for word in words
+        if is_secret(word, "any")
+        or word.lower() in tools
+        or re.search(rf"(?i){word}(?:[a-z_]|:\d|:/|/{word})|[a-z]_{word}", text)
+    }
+
+
+def _texts(value: Any) -> Iterator[str]:
+    for key, item in _fields(value):
+        yield key
+        if isinstance(item, str):
+            yield from [item] if (inner := _decoded(item)) is None else _texts(inner)
+
+
+def _is_inline_file(text: str) -> bool:
+    return bool(re.match(r"data:[\w/+.-]+;base64,[\w+/=]*$", text))
 
 
 def _decoded(text: str) -> Any:
-    try:
-        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
-    except (ValueError, RecursionError):
-        return None
+    """An object or a list, if the text holds one."""
+    inner = decoded(text) if text.lstrip()[:1] in ("{", "[") else None
+    return inner if isinstance(inner, dict | list) else None

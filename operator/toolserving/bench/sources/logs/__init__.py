@@ -1,0 +1,1 @@
+"""Reads request logs, whoever wrote them, as conversations in chat form."""
