@@ -196,6 +196,8 @@ def test_status_and_history_name_the_change_and_the_check_that_decided(serving):
     history = serving.run("history", "qwen").stdout
     assert history.splitlines()[1].split()[4:6] == ["-", "correctness"]
     assert f"Failed: {check} Change: {change}." in history
+    serving.reports(REJECTED | {"history": [rejection | {"message": "Rejected it. Right answers 41%, floor 60%."}]})
+    assert serving.run("history", "qwen").stdout.count("Right answers") == 1
 
 
 def test_text_in_status_never_drives_the_terminal(serving):
