@@ -51,7 +51,7 @@ def setting(key: str, value: Any) -> Any:
         read = msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError:
         raise ValueError(f"`{key}` must be {wanted}, not {_shown(value)}") from None
-    return read if isinstance(value, str) else value
+    return value if isinstance(read, float) and isinstance(value, int) else read
 
 
 def role_meant(role: str) -> str:

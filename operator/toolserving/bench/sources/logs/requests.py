@@ -19,6 +19,7 @@ from toolserving.judge.responses import full_name, offered
 
 _LITELLM_CALLS: dict[Any, Api] = {"responses": "responses", "aresponses": "responses", "anthropic_messages": "messages"}
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
+_NOT_IN_CHAT = ("namespace", "custom")
 _CHATS_NAMES = {"max_output_tokens": "max_tokens", "stop_sequences": "stop"}
 # Claude Code opens its system prompt with a block that differs in every request. vLLM drops it too.
 _BILLING_HEADER = "x-anthropic-billing-header"
@@ -38,8 +39,8 @@ def in_chat_form(logged: Line) -> Line:
         request["api"] = api
     if api == "responses":
         request |= picked(logged, "previous_response_id")
-        if any(tool.get("type") in ("namespace", "custom") for tool in tools):
-            request["own_form"] = {"tools": [tool for tool in tools if offered([tool])]}
+        if any(tool.get("type") in _NOT_IN_CHAT for tool in tools):
+            request["own_form"] = {"tools": [own for tool in tools for own in _own_tools(tool)]}
     return request
 
 
@@ -51,6 +52,12 @@ def as_logged(line: Line) -> Line:
     if "own_form" in line:
         body["input"] = list(_own_items(body["input"], body["tools"]))
     return picked(line, "id", "api") | body | picked(line, "expect", "then")
+
+
+def _own_tools(tool: Line) -> list[Line]:
+    if tool.get("type") in _NOT_IN_CHAT:
+        return [tool] if tool["name"] else []
+    return [{"type": "function"} | found["function"] for found in _functions([tool])]
 
 
 def _own_items(items: list[Line], tools: list[Line]) -> Iterator[Line]:
