@@ -21,7 +21,8 @@ def with_adapters(report: Report, names: Sequence[str], tested: Mapping[str, Rep
     warnings = [
         f"Adapter {name}: {warning}"
         for name, its in tested.items()
-        for warning in its.run.assessment.warnings + its.run.assessment.lines("warn")
+        for warning in _warnings(its)
+        if warning not in _warnings(report)
     ]
     assessment = replace(assessment, warnings=assessment.warnings + warnings)
     message = assessment.reason if tested else report.message
@@ -30,6 +31,10 @@ def with_adapters(report: Report, names: Sequence[str], tested: Mapping[str, Rep
     spent = sum((one.run.spent or Spent() for one in (report, *tested.values())), Spent())
     run = replace(report.run, assessment=assessment, spent=spent)
     return replace(report, message=message, run=run, adapters=dict(tested))
+
+
+def _warnings(report: Report) -> list[str]:
+    return report.run.assessment.warnings + report.run.assessment.lines("warn")
 
 
 def _check(name: str, report: Report | None) -> Check:
