@@ -2,8 +2,11 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 from sandbox.simulator.faults import Switchboard, die_if_told
+
+constants = SimpleNamespace(HF_HUB_OFFLINE=False)
 
 
 def snapshot_download(repo_id: str, revision: str, **_: object) -> str:

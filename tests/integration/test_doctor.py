@@ -252,6 +252,7 @@ OLD = {"spec": {"nodeSelector": {"pool": "old"}}}
         ({"engine": {"digest": f"sha256:{'0' * 64}"}}, "image", "has no digest"),
         ({"model": {"name": "Qwen/Qwen3-absent"}}, "model", "fail: 127.0.0.1"),
         ({"model": {"name": "Qwen/Qwen3-gated"}}, "model", "fail: Qwen/Qwen3-gated is gated. Accept its licence"),
+        ({"model": {"adapters": [{"name": "a", "model": "x/gated"}]}}, "adapters", "fail: The adapter a: x/gated is"),
         ({"model": {"cache": {"claimName": "typo"}}}, "cache", "fail: PersistentVolumeClaim typo does not exist"),
         ({"model": {"cache": None}}, "cache", "warn: Each pod downloads 16Gi of weights to its node's disk"),
         ({"model": {"cache": None, "name": "/models/Qwen3-8B"}}, "cache", "warn: No volume is mounted at /models"),

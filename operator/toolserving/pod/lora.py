@@ -62,10 +62,12 @@ def _words(error: Exception) -> str:
 
 def _snapshot(source: str, files: list[str]) -> Path:
     """In the hub client's cache, which is `model.cache` if there is one."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
     model, _, revision = source.rpartition("@")
-    return Path(snapshot_download(model, revision=revision, allow_patterns=files))
+    # Some releases of the client would ask the hub for a commit's files even when they are offline.
+    offline = constants.HF_HUB_OFFLINE
+    return Path(snapshot_download(model, revision=revision, allow_patterns=files, local_files_only=offline))
 
 
 def _fetched(source: str, folder: Path) -> Path:
