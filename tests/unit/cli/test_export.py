@@ -16,6 +16,7 @@ from toolserving.cli._cluster import Cluster
 from toolserving.cli._connection import NotFound
 from toolserving.controller import kinds
 from toolserving.workloads import configs
+from toolserving.workloads.adapters import adapters_in
 from toolserving.workloads.meta import API_VERSIONS, name_of
 
 OURS = {"model-server": "m"}
@@ -68,6 +69,16 @@ def test_a_revision_of_the_first_release_is_exported_whole_and_not_the_edit_that
     assert all(body["metadata"].keys() == {"name", "namespace", "labels"} for body in result.objects)
     assert "clusterIP" not in result.specs["Service"]
     assert json.loads(export(objects, "-o", "json").stdout)["items"] == result.objects
+
+
+def test_adapters_come_with_their_pins_and_the_code_that_fetches_them(export):
+    world = World(model={"adapters": [{"name": "support", "model": "acme/support"}]}).run()
+
+    result = export(world.objects)
+
+    pod = result.specs["Deployment"]["template"]
+    assert adapters_in(pod) == world.status.stable.adapters and pod["spec"]["initContainers"] and not result.stderr
+    assert {one.source["name"] for one in configs.references(pod)} == {name_of(result.objects[0])}
 
 
 def test_only_leaders_get_traffic_and_the_budget_counts_workers_too(export):
