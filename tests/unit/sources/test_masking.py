@@ -129,9 +129,11 @@ def test_a_tool_still_loses_a_real_key_and_what_the_user_names():
     def described(text):
         return {"tools": [{"function": {"name": "acme", "description": text}}]}
 
-    given = described(f"For acme, with ghp_{'x1' * 18}.")
+    given = described(f"For acme, with ghp_{'x1' * 18} or Bearer {'9f3c' * 8}")
 
-    assert Masker([re.compile("acme")]).mask(given) == described("For MASKED_1, with MASKED_KEY_1.")
+    assert Masker([re.compile("acme")]).mask(given) == described(
+        "For MASKED_1, with MASKED_KEY_1 or Bearer MASKED_KEY_2"
+    )
 
 
 def test_a_secret_that_is_named_late_is_masked_in_the_earlier_turns_too(make):

@@ -33,6 +33,7 @@ _BY_CONTEXT = re.compile(
     ),
     re.ASCII,
 )
+_GENERATED = re.compile(r"(?=.{16})(?:\D*\d){2}")
 # These say where a secret comes from, or where one would go.
 _REFERENCE = re.compile(
     r"\$[A-Z_][A-Z_\d]*|\$?\{.*\}|\$\(.*|<.*>|\[[A-Z_]+\]|%(?:\(\w+\))?s|[*xX.]+|\.{0,2}/[a-z\d_./-]+"
@@ -61,7 +62,8 @@ class Found(NamedTuple):
     start: int
     end: int
     kind: str
-    by_form: bool = False
+    is_certain: bool = False
+    """It is a real key, and no example of one."""
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -72,8 +74,10 @@ def is_secret(name: str, value: str) -> bool:
 # Each request repeats its conversation so far.
 @functools.lru_cache(maxsize=2048)
 def find(text: str) -> tuple[Found, ...]:
-    found = [Found(*key.span(), "key", by_form=True) for key in _BY_FORM.finditer(text)]
-    found += [Found(*key.span(key.lastindex or 0), "key") for key in _BY_CONTEXT.finditer(text) if _is_key(key)]
+    found = [Found(*key.span(), "key", is_certain=True) for key in _BY_FORM.finditer(text)]
+    for key in filter(_is_key, _BY_CONTEXT.finditer(text)):
+        group = key.lastindex or 0
+        found.append(Found(*key.span(group), "key", bool(_GENERATED.match(key[group]))))
     if "@" in text or "%40" in text:
         found += [Found(*address.span(), "address") for address in _ADDRESS.finditer(text) if _is_address(address)]
     return tuple(found)
