@@ -33,7 +33,7 @@ def in_chat_form(logged: Line) -> Line:
     if not isinstance(tools, list):
         raise ValueError("`tools` must be a list")
     tools = list(map(decoded, tools))
-    request = {"messages": as_chat([*_system(logged, items), *items]), "tools": list(_functions(tools))}
+    request: Line = {"messages": as_chat([*_system(logged, items), *items]), "tools": list(_functions(tools))}
     request |= _settings(logged, tools)
     if (api := _api(logged, items, tools)) != "chat":
         request["api"] = api
@@ -48,7 +48,7 @@ def as_logged(line: Line) -> Line:
     """A suite line in chat form, put back into the form of the API that it names."""
     if "api" not in line:
         return line
-    body = forms.from_chat(line["api"], line) | line.get("own_form", {})
+    body: Line = forms.from_chat(line["api"], line) | line.get("own_form", {})
     if "own_form" in line:
         body["input"] = list(_own_items(body["input"], body["tools"]))
     return picked(line, "id", "api") | body | picked(line, "expect", "then")
