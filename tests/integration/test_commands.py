@@ -543,6 +543,15 @@ def test_a_live_deployment_imports_as_its_file_does_and_the_api_server_accepts_t
     serving.create(*(child for child in children if child["kind"] == "Deployment"))
     assert serving.run("import", "deployment/absent").exit_code == 2
 
+    deployment = next(found for found in yaml.safe_load_all(source.read_text()) if found["kind"] == "Deployment")
+    spec = {key: deployment["spec"][key] for key in ("selector", "template")}
+    policy = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": {"name": "fence"}}
+    serving.create(
+        deployment | {"kind": "StatefulSet", "spec": spec}, policy | {"spec": {"podSelector": spec["selector"]}}
+    )
+    notes = serving.run("import", "sts/qwen").stderr
+    assert "Imported from StatefulSet qwen" in notes and "NetworkPolicy fence" in notes
+
 
 def test_the_cluster_is_the_one_that_kubectl_would_use(serving, tmp_path):
     def status(*args, kubeconfig):
