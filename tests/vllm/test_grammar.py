@@ -4,6 +4,7 @@ The tests borrow XGrammar, torch and vLLM's own tags from the environment of the
 """
 
 import json
+import re
 import sys
 from importlib import metadata
 
@@ -16,7 +17,7 @@ from toolserving.bench.cases.schemas import validator
 from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import Examples
 from toolserving.bench.lint.grammar import PARSERS, CannotCompile, Grammar
-from toolserving.bench.lint.proof import prove
+from toolserving.bench.lint.proof import prove, tried
 from toolserving.bench.lint.table import XGRAMMAR_VERSION
 from toolserving.bench.suites import builtin
 from toolserving.bench.suites.answers import right_arguments
@@ -82,7 +83,7 @@ def test_what_the_table_calls_uncompilable_does_not_compile(name):
 
 
 @pytest.mark.parametrize("name", [name for name, row in ROWS.items() if "allowed" in row])
-def test_each_note_is_shown_by_a_valid_call_that_the_grammar_refuses(name):
+def test_each_note_and_harm_is_shown_by_a_valid_call_that_the_grammar_refuses(name):
     call = {"v": ROWS[name]["allowed"]}
 
     assert validator(schema_of(name)).is_valid(call)
@@ -150,4 +151,11 @@ def test_lint_with_a_parser_prints_proofs_and_lets_xgrammar_decide_what_compiles
     assert [(found["kind"], bool(found["proof"])) for found in as_json] == [("ignored", True), ("partial", True)]
     assert as_json[0]["proof"]["text"].startswith("<|tool_calls_section_begin|>")
     assert [found["tool"] for found in as_xml if found["kind"] == "uncompilable"] == ["lookahead", "leading flag"]
-    assert 'Proof: the grammar accepts {"v": ["", ""]}, but ["",""] has non-unique elements.' in lint("--parser", JSON)
+    assert re.search(r'Proof: the grammar accepts {"v": \["", ""]}, but .* has non-unique', lint("--parser", JSON))
+
+
+@pytest.mark.parametrize(("parser", "harmed"), [(JSON, [True, True]), (XML, [False, True])])
+def test_a_length_harms_only_a_string_that_the_parser_writes_as_json(parser, harmed):
+    schemas = map(schema_of, ("text with a length", "optional texts in a list"))
+
+    assert [bool(tried(parser, "f", schema, lint_schema(schema))) for schema in schemas] == harmed

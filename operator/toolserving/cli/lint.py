@@ -12,6 +12,7 @@ import click
 from toolserving.bench.errors import InputError
 from toolserving.bench.lint import Finding, lint_schema
 from toolserving.bench.lint.grammar import PARSERS
+from toolserving.bench.lint.harms import FREE_TEXT, REQUIRED_FIRST
 from toolserving.bench.lint.proof import tried
 from toolserving.bench.lint.table import XGRAMMAR_VERSION
 from toolserving.bench.sources.tools import Tool, read_tools
@@ -20,6 +21,11 @@ from toolserving.cli import BadInput
 from toolserving.cli._terminal import echo_json, plain
 
 Linted = list[tuple[Tool, list[Finding]]]
+
+_COVERS = {
+    FREE_TEXT: f"A ToolServing already covers this: toolCalling.adapt has {FREE_TEXT} by default.",
+    REQUIRED_FIRST: f"A ToolServing covers this if you add {REQUIRED_FIRST} to toolCalling.adapt.",
+}
 
 
 @click.command("lint")
@@ -30,9 +36,15 @@ Linted = list[tuple[Tool, list[Finding]]]
     metavar="NAME",
     help="Compile the real grammar for this --tool-call-parser, and prove each gap. Needs the `grammar` extra.",
 )
+@click.option(
+    "--adapt",
+    type=click.Choice(list(_COVERS)),
+    multiple=True,
+    help="Your server has this entry of toolCalling.adapt, so leave out what it covers. Repeatable.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
-def command(files: tuple[str, ...], parser: str | None, as_json: bool) -> None:
-    """Name the keywords of tool schemas that vLLM's grammar does not enforce.
+def command(files: tuple[str, ...], parser: str | None, adapt: tuple[str, ...], as_json: bool) -> None:
+    """Name what vLLM's grammar does not enforce in tool schemas, or gets wrong.
 
     A FILE is an OpenAI or Anthropic tool list, an MCP tools/list reply, or a suite; - is standard input.
     Exits 0 when clean, 1 on findings, 2 on bad input.
@@ -42,7 +54,7 @@ def command(files: tuple[str, ...], parser: str | None, as_json: bool) -> None:
             "--parser needs XGrammar: pip install 'toolserving[grammar]'. Without --parser, lint needs none."
         )
     try:
-        linted = [(tool, _lint(tool, parser)) for tool in read_tools(files)]
+        linted = [(tool, _lint(tool, parser, adapt)) for tool in read_tools(files)]
     except InputError as error:
         raise BadInput(plain(str(error))) from None
     version = metadata.version("xgrammar") if parser else XGRAMMAR_VERSION
@@ -55,14 +67,18 @@ def command(files: tuple[str, ...], parser: str | None, as_json: bool) -> None:
         click.echo(
             _summary(linted) + f" (XGrammar {version}, {f'compiled for {parser}' if parser else 'from a table'})."
         )
+        if covered := sum(finding.adaptation == FREE_TEXT for _, findings in linted for finding in findings):
+            click.echo(
+                f"A ToolServing covers {covered} of the findings by default; --adapt {FREE_TEXT} leaves those out."
+            )
     if _entries(linted, notes=False):
         raise SystemExit(1)
 
 
-def _lint(tool: Tool, parser: str | None) -> list[Finding]:
+def _lint(tool: Tool, parser: str | None, adapt: tuple[str, ...]) -> list[Finding]:
     if tool.schema is None:
         return []
-    findings = lint_schema(tool.schema)
+    findings = [finding for finding in lint_schema(tool.schema) if finding.adaptation not in adapt]
     return tried(parser, tool.name, tool.schema, findings) if parser else findings
 
 
@@ -88,6 +104,8 @@ def _lines(tool: Tool, findings: list[Finding], parser: str | None) -> Iterator[
         yield "  " + plain(f"{'note' if finding.is_note else finding.kind}: {finding.pointer or '/'}")
         yield "    " + plain(f"{finding.problem[0].upper()}{finding.problem[1:]}.")
         yield "    " + plain(f"Rewrite: {finding.rewrite}.")
+        if finding.adaptation:
+            yield f"    {_COVERS[finding.adaptation]}"
         if proof := finding.proof:
             arguments = cut(json.dumps(proof.arguments, ensure_ascii=False), 200)
             yield "    " + plain(f"Proof: the grammar accepts {arguments}, but {proof.error}.")

@@ -101,9 +101,16 @@ def logs(
 @command.command("from-tools")
 @files_argument
 @output_option
-def tools(files: tuple[str, ...], output: Path | None) -> None:
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Write N cases. Default: enough for a verdict, and no more than fit a ConfigMap.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the sample.")
+def tools(files: tuple[str, ...], output: Path | None, sample: int | None, seed: int) -> None:
     """Make cases and enforcement probes for a tool list, in any form that `lint` reads."""
-    write_suite(lambda: from_tools(read_tools(files)), files, output)
+    write_suite(lambda: from_tools(read_tools(files), sample, seed), files, output)
 
 
 @command.command("from-bfcl")

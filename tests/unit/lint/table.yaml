@@ -1,6 +1,6 @@
 # Each row is the schema of one property, and what lint says of it: {path within the row: kind}.
 # tests/unit/lint holds lint to these rows, and tests/vllm/test_grammar.py holds the rows to XGrammar.
-#   allowed:  a valid value that the grammar refuses, for a note
+#   allowed:  a valid value that the grammar refuses, for a note or a harm
 #   unproved: why no call can show the gap
 #   xml:      true where only the parsers with XML calls cannot compile it
 
@@ -13,6 +13,7 @@ multiple without bounds: {schema: {type: integer, multipleOf: 5}}
 multiple in a short range: {schema: {type: integer, multipleOf: 5, minimum: 0, maximum: 9999}}
 multiple that every integer is: {schema: {type: integer, multipleOf: 0.5, minimum: 0}}
 anchored pattern: {schema: {type: string, pattern: "^(?:[a-z(?=]{2,3}|\\\\b)$"}}
+pattern that is never empty: {schema: {type: string, pattern: "^[a-z]+$", minLength: 1}}
 known format: {schema: {type: string, format: uri, minLength: 1}}
 type beside enum: {schema: {type: string, enum: [a, b], maxLength: 1}}
 type beside a reference: {schema: {$ref: "#/$defs/Point", type: object, description: x}}
@@ -60,10 +61,10 @@ multiple of a number: {schema: {type: number, multipleOf: 0.01}, found: {/multip
 multiple over 1024: {schema: {type: integer, multipleOf: 1025}, found: {/multipleOf: ignored}}
 multiple with one bound: {schema: {type: integer, multipleOf: 5, minimum: 0}, found: {/multipleOf: ignored}}
 multiple in a long range: {schema: {type: integer, multipleOf: 5, minimum: 0, maximum: 10000}, found: {/multipleOf: ignored}}
-unknown format: {schema: {type: string, format: phone}, found: {/format: ignored}, unproved: a format is an annotation}
 length beside a pattern:
   schema: {type: string, pattern: "^[a-z]+$", minLength: 3, maxLength: 300}
   found: {/minLength: ignored, /maxLength: ignored}
+pattern that may be empty: {schema: {type: string, pattern: "^[a-z]?$", minLength: 1}, found: {/minLength: ignored}}
 length beside a format: {schema: {type: string, format: email, maxLength: 20}, found: {/maxLength: ignored}}
 pattern beside a format: {schema: {type: string, format: email, pattern: "@example\\.com$"}, found: {/pattern: ignored}}
 no type: {schema: {minimum: 5}, found: {/minimum: ignored}}
@@ -139,7 +140,24 @@ leading flag: {schema: {type: string, pattern: "(?i)^a$"}, found: {/pattern: unc
 
 # Stricter than the schema
 unanchored pattern: {schema: {type: string, pattern: "^https://"}, found: {/pattern: narrowed}, allowed: "https://example.com"}
-text with a length: {schema: {type: string, maxLength: 100}, found: {/maxLength: narrowed}, allowed: "two\nlines"}
+label with a length: {schema: {type: string, maxLength: 64}, found: {/maxLength: narrowed}, allowed: "two\nlines"}
+fixed length: {schema: {type: string, minLength: 80, maxLength: 80}, found: {/maxLength: narrowed}}
+optional key first:
+  schema: {type: object, properties: {body: {type: string}, title: {type: string}}, required: [title]}
+  found: {/properties: narrowed}
+  allowed: {title: Crash, body: It crashes}
 object without properties: {schema: {type: object, properties: {}}, found: {"": narrowed}, allowed: {a: 1}}
 array without items: {schema: {type: array, maxItems: 3}, found: {"": narrowed}, allowed: [1]}
 nullable: {schema: {type: string, nullable: true}, found: {/nullable: narrowed}}
+
+# A valid call is changed
+text with a length: {schema: {type: string, maxLength: 100}, found: {/maxLength: harmful}, allowed: "two\nlines"}
+text that is not empty: {schema: {type: string, minLength: 1}, found: {/minLength: harmful}, allowed: 'See "main".'}
+optional texts in a list:
+  schema: {type: array, items: {anyOf: [{type: "null"}, {type: string, minLength: 1, maxLength: 65}]}}
+  found: {/items/anyOf/1/maxLength: harmful}
+  allowed: ['C:\temp']
+
+# No rule at all
+path: {schema: {type: string, format: path}, found: {/format: advisory}}
+JSON in a string: {schema: {type: string, format: json}, found: {/format: advisory}}

@@ -77,6 +77,36 @@ def test_a_note_is_shown_and_leaves_the_exit_status_clean(lint):
     assert json.loads(lint([tool], "--json").stdout)["findings"] == []
 
 
+ISSUE = {
+    "name": "open_issue",
+    "parameters": {
+        "properties": {"body": {"type": "string", "minLength": 1}, "title": {"type": "string", "format": "path"}},
+        "required": ["title"],
+    },
+}
+
+
+def test_a_length_on_free_text_is_a_finding_and_key_order_a_note_and_each_names_its_adaptation(lint):
+    result, report = lint([ISSUE]), json.loads(lint([ISSUE], "--json").stdout)
+
+    assert result.exit_code == 1
+    assert [[(one["path"], one["adaptation"]) for one in report[part]] for part in ("findings", "notes")] == [
+        [("/properties/body/minLength", "freeText")],
+        [("/properties/title/format", None), ("/properties", "requiredFirst")],
+    ]
+    assert "A ToolServing already covers this: toolCalling.adapt has freeText by default." in result.stdout
+    assert "starts with the required title can no longer give body" in result.stdout
+    assert "if you add requiredFirst to toolCalling.adapt" in result.stdout
+
+
+def test_what_the_servers_adaptations_cover_is_left_out(lint):
+    result = lint([ISSUE], "--adapt", "freeText")
+
+    assert result.exit_code == 0
+    assert "minLength" not in result.stdout
+    assert "note: /properties\n" in result.stdout
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

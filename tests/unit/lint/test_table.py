@@ -2,11 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.unit.lint.rows import ROWS, schema_of
+from tests.unit.lint.rows import ROWS, named, schema_of
 from toolserving.bench.cases.schemas import validator
 from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import Examples
 from toolserving.judge.grammar.reading import KEYWORDS_OF, OVERRIDING, Node
+from toolserving.pod.adapting.schemas import free_text, required_first
 
 
 @pytest.mark.parametrize("name", ROWS)
@@ -14,6 +15,13 @@ def test_each_row_of_the_table_gives_its_findings_and_no_others(name):
     found = {finding.pointer.removeprefix("/properties/v"): finding.kind for finding in lint_schema(schema_of(name))}
 
     assert found == ROWS[name].get("found", {})
+
+
+@pytest.mark.parametrize(("adaptation", "rewrite"), [("freeText", free_text), ("requiredFirst", required_first)])
+def test_an_adaptation_removes_just_what_lint_says_that_it_covers(adaptation, rewrite):
+    for name in named("harmful", "narrowed"):
+        found = lint_schema(schema_of(name))
+        assert lint_schema(rewrite(schema_of(name))) == [one for one in found if one.adaptation != adaptation], name
 
 
 def test_a_definition_is_linted_once_and_only_if_it_is_used():
@@ -93,4 +101,5 @@ def test_no_schema_however_wrong_crashes_the_linter(kind, keywords):
     for finding in lint_schema(schema):
         assert finding.problem and finding.rewrite
         assert unenforced(schema, finding.path) or not finding.is_gap
-    assert "a" in Examples().make(Node(schema, schema), "wild")
+    for mode in ("wild", "varied", "escaped", "reordered"):
+        assert "a" in Examples().make(Node(schema, schema), mode)

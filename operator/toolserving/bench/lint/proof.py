@@ -13,7 +13,7 @@ from toolserving.bench.lint.table import too_deep
 from toolserving.bench.text import one_line
 from toolserving.judge.calls import MOST_VIOLATIONS, Undecided
 from toolserving.judge.grammar.findings import Finding, Proof
-from toolserving.judge.grammar.reading import Node, holder, reached
+from toolserving.judge.grammar.reading import Node, route_to
 
 ATTEMPTS = 300
 
@@ -32,8 +32,15 @@ def tried(parser: str, name: str, schema: Any, findings: list[Finding]) -> list[
     return [
         dataclasses.replace(finding, proof=prove(grammar, schema, finding)) if finding.is_gap else finding
         for finding in findings
-        if finding.kind != "uncompilable"
+        if finding.kind != "uncompilable" and not (finding.kind == "harmful" and _is_spared(grammar, schema, finding))
     ]
+
+
+def _is_spared(grammar: Grammar, schema: Any, harm: Finding) -> bool:
+    """Parsers with XML calls write a top-level string as it is, so it needs no escapes."""
+    root, *route = route_to(Node(schema, schema), harm.path[:-1])
+    arguments = Examples().make(root, "escaped", route)
+    return isinstance(arguments, dict) and "\\n" in json.dumps(arguments) and grammar.accepts(arguments)
 
 
 def prove(grammar: Grammar, schema: Any, gap: Finding) -> Proof | None:
@@ -45,7 +52,7 @@ def prove(grammar: Grammar, schema: Any, gap: Finding) -> Proof | None:
         validator(without)
     except BadSchema:
         return None
-    examples, (root, *route) = Examples(), _route(Node(schema, schema), gap)
+    examples, (root, *route) = Examples(), route_to(Node(schema, schema), gap.path[:-1])
     found = []
     for arguments in (examples.make(root, "wild", route) for _ in range(ATTEMPTS)):
         if isinstance(arguments, dict):
@@ -63,12 +70,3 @@ def prove(grammar: Grammar, schema: Any, gap: Finding) -> Proof | None:
 
 def _broken_rules(schema: Any, arguments: dict[str, Any]) -> dict[object, str]:
     return {(tuple(one.schema_path), tuple(one.path), one.key): one.message for one in violations(schema, arguments)}
-
-
-def _route(root: Node, gap: Finding) -> list[Node]:
-    """The subschemas from the root to the one that holds the keyword."""
-    routes = {root.path: [root]}
-    for node in reached(root):
-        for child in node.children():
-            routes.setdefault(child.path, [*routes[node.path], child])
-    return routes[holder(root, gap.path[:-1]).path]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from toolserving.bench.cases.schemas import BadSchema, validator
+from toolserving.bench.lint.harms import with_harms
 from toolserving.judge.grammar.findings import Finding
 from toolserving.judge.grammar.gaps import findings_under, unenforced
 from toolserving.judge.grammar.reading import Node
@@ -18,7 +19,8 @@ def lint_schema(schema: Any) -> list[Finding]:
     """The findings and the notes on one tool's parameters, in the order written."""
     if too_deep(schema):
         return [Finding((), "uncompilable", f"vLLM refuses a schema nested over {MAX_NESTING} deep", "use $defs")]
-    findings = findings_under(Node(schema, schema))
+    root = Node(schema, schema)
+    findings = with_harms(root, findings_under(root))
     # The validator would only repeat these.
     if not any(finding.kind == "uncompilable" or finding.path[-1:] == ("$ref",) for finding in findings):
         try:

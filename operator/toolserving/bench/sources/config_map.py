@@ -3,6 +3,7 @@
 import base64
 import gzip
 import io
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -40,6 +41,15 @@ def config_map(cases: Iterable[Case], name: str, namespace: str | None) -> dict[
         )
     data = {KEY: base64.b64encode(packed.getvalue()).decode()}
     return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "binaryData": data}
+
+
+def fits(lines: Iterable[dict[str, Any]]) -> bool:
+    """With a tenth to spare, since reading the lines as cases may change their size a little."""
+    packer, size = zlib.compressobj(9), 0
+    for line in lines:
+        if (size := size + len(packer.compress(msgspec.json.encode(line)))) > LIMIT:
+            return False
+    return size + len(packer.flush()) <= 0.9 * LIMIT
 
 
 def _lines(cases: Iterable[Case]) -> Iterator[dict[str, Any]]:

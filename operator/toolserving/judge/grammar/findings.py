@@ -6,7 +6,7 @@ from typing import Any, Literal
 Path = tuple[str, ...]
 """Keys from the root of a schema. A position in a list is its digits."""
 
-Kind = Literal["ignored", "partial", "uncompilable", "invalid", "narrowed"]
+Kind = Literal["ignored", "partial", "uncompilable", "invalid", "harmful", "narrowed", "advisory"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,8 @@ class Finding:
     problem: str
     rewrite: str
     proof: Proof | None = None
+    adaptation: str | None = None
+    """The entry of `toolCalling.adapt` that deals with it."""
 
     @property
     def is_gap(self) -> bool:
@@ -34,8 +36,8 @@ class Finding:
 
     @property
     def is_note(self) -> bool:
-        """Every call is valid here, though some valid calls cannot be made."""
-        return self.kind == "narrowed"
+        """No call is invalid for it. Some valid calls cannot be made, or the keyword is no rule at all."""
+        return self.kind in ("narrowed", "advisory")
 
     @property
     def pointer(self) -> str:

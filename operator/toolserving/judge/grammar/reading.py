@@ -173,6 +173,15 @@ def holder(root: Node, path: Path) -> Node:
     return max((node for node in reached(root) if node.path == path[: len(node.path)]), key=lambda node: len(node.path))
 
 
+def route_to(root: Node, path: Path) -> list[Node]:
+    """The subschemas from the root to the innermost one on this path."""
+    routes = {root.path: [root]}
+    for node in reached(root):
+        for child in node.children():
+            routes.setdefault(child.path, [*routes[node.path], child])
+    return routes[holder(root, path).path]
+
+
 def is_pointer(reference: str) -> bool:
     return reference == "#" or reference.startswith("#/")
 

@@ -27,13 +27,16 @@ def strings(node: Node) -> Iterator[Finding]:
     keywords = node.keywords
     name = keywords.get("format")
     if name is not None and name not in FORMATS:
-        yield node.finding("format", "ignored", f"the grammar knows no format {name}", "give a pattern in its place")
+        problem = f"the grammar knows no format {name}, so it is only a hint to the model"
+        yield node.finding("format", "advisory", problem, "if the form matters, add a pattern")
     winner = "format" if name in FORMATS else "pattern" if "pattern" in keywords else None
     if winner == "pattern":
         yield from _pattern(node, "pattern", keywords["pattern"])
     elif "pattern" in keywords:
         yield node.finding("pattern", "ignored", "the grammar ignores pattern beside format", "remove format")
     shortest = FORMATS[str(name)][0] if winner == "format" else 0
+    if winner == "pattern" and keywords.get("minLength") == 1 and not meets("", {"pattern": keywords["pattern"]}):
+        shortest = 1
     lengths = ["minLength"] * (keywords.get("minLength", 0) > shortest) + ["maxLength"] * ("maxLength" in keywords)
     for keyword in lengths if winner else ():
         rewrite = "keep only a pattern, with the length as a count such as {1,64}"

@@ -93,19 +93,22 @@ def _with_typed_refs(root: Schema) -> Schema:
 
 
 def free_text(schema: Schema) -> Schema:
-    """Moves a string's length limits into its description, since the grammar allows no escape in a limited string.
-
-    A string with a fixed length, a short one, a pattern or a list of values is not free text, and keeps its limits.
-    """
+    """Moves a string's length limits into its description, since the grammar allows no escape in a limited string."""
     schema = _with_subschemas(schema, free_text)
-    shortest, longest = (schema.get(key) for key in _LENGTHS)
-    is_label = longest is not None and longest <= LONGEST_LABEL
-    if shortest == longest or is_label or schema.keys() & {"pattern", "enum", "const"}:
+    if not is_free_text(schema):
         return schema
+    shortest, longest = (schema.get(key) for key in _LENGTHS)
     limits = [f"at least {shortest}"] * bool(shortest and shortest > 1) + [f"at most {longest}"] * (longest is not None)
     said = f"Length: {' and '.join(limits)} characters." if limits else "Not empty." * bool(shortest)
     freed = {key: value for key, value in schema.items() if key not in _LENGTHS}
     return freed | {"description": f"{schema.get('description') or ''} {said}".strip()} if said else freed
+
+
+def is_free_text(schema: Schema) -> bool:
+    """Of a string with a length limit. One with a fixed length, a short one, a pattern or a list of values is not."""
+    shortest, longest = (schema.get(key) for key in _LENGTHS)
+    is_label = longest is not None and longest <= LONGEST_LABEL
+    return not (shortest == longest or is_label or schema.keys() & {"pattern", "enum", "const"})
 
 
 def required_first(schema: Schema) -> Schema:
