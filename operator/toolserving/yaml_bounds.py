@@ -2,9 +2,17 @@
 
 import io
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
+from yaml.parser import ParserError
+from yaml.reader import ReaderError
+from yaml.scanner import ScannerError
+
+if TYPE_CHECKING:
+    FastLoader = yaml.SafeLoader
+else:
+    FastLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 _MIB = 1024 * 1024
 # What a value adds to the size of a file, beside its text.
@@ -25,7 +33,7 @@ class Bounds:
     """In the whole file, where an alias counts as one. It bounds the time that measuring takes."""
 
 
-CONFIGURATION = Bounds(item_values=400_000, item_size=32 * _MIB, file_size=64 * _MIB, written_values=1_000_000)
+_CONFIGURATION = Bounds(item_values=400_000, item_size=32 * _MIB, file_size=64 * _MIB, written_values=1_000_000)
 """For Kubernetes objects, of which the API server takes 3 MiB each, and for the files that configure a program."""
 
 
@@ -34,7 +42,7 @@ class TooLarge(yaml.MarkedYAMLError):
         super().__init__(problem=problem, problem_mark=mark)
 
 
-def check_bounds(data: bytes, bounds: Bounds, loader: Any = yaml.SafeLoader) -> None:
+def check_bounds(data: bytes, bounds: Bounds, loader: Any = FastLoader) -> None:
     """Raises TooLarge as soon as a bound is passed, and the loader's own error for bad syntax."""
     source = _Source(data, bounds.item_size)
     # Values and size: so far, where each open collection began, and under each anchor.
@@ -75,9 +83,17 @@ def check_bounds(data: bytes, bounds: Bounds, loader: Any = yaml.SafeLoader) -> 
             raise TooLarge(f"the file is over {bounds.file_size // _MIB} MiB once aliases are expanded", mark)
 
 
+def check_configuration(data: bytes) -> None:
+    """libyaml measures much faster. Bad syntax is left to PyYAML's own parser, which words it better."""
+    try:
+        check_bounds(data, _CONFIGURATION)
+    except (ReaderError, ScannerError, ParserError):
+        check_bounds(data, _CONFIGURATION, yaml.SafeLoader)
+
+
 def load_configuration(data: bytes) -> Any:
     """`yaml.safe_load`, within bounds."""
-    check_bounds(data, CONFIGURATION)
+    check_configuration(data)
     return yaml.safe_load(data)
 
 

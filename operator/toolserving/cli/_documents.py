@@ -13,7 +13,7 @@ import yaml
 from toolserving.bench.cases.json_documents import too_many_values
 from toolserving.bench.limits import MIB
 from toolserving.cli import BadInput
-from toolserving.yaml_bounds import CONFIGURATION, TooLarge, check_bounds
+from toolserving.yaml_bounds import TooLarge, check_configuration
 
 _TAG = "tag:yaml.org,2002:"
 _LARGEST = 32 * MIB
@@ -132,7 +132,7 @@ def _read_yaml(text: str, repeats: list[str] | None) -> Iterator[tuple[int, Any]
         # JSON may be indented with tabs, and YAML may not.
         text = re.sub(r"(?m)^\t+", " ", text)
     loader = _Loader(text)
-    check_bounds(text.encode(), CONFIGURATION)
+    check_configuration(text.encode())
     while loader.check_node() and (root := loader.get_node()):
         _check_keys(root, set(), repeats)
         yield root.start_mark.line + 1, loader.construct_document(root)

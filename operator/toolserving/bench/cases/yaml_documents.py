@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import yaml
@@ -12,15 +12,10 @@ from toolserving.bench import limits
 from toolserving.bench.cases.json_documents import NOT_TEXT, BadSyntax
 from toolserving.bench.errors import InputError
 from toolserving.bench.text import one_line
-from toolserving.yaml_bounds import Bounds, TooLarge, check_bounds
-
-if TYPE_CHECKING:
-    _SafeLoader = yaml.SafeLoader
-else:
-    _SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+from toolserving.yaml_bounds import Bounds, FastLoader, TooLarge, check_bounds
 
 
-class _Loader(_SafeLoader):
+class _Loader(FastLoader):
     """YAML 1.2's scalars. Under 1.1 the enum `[on, off]`, the country `NO`, `12:30` and dates stop being strings."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}
@@ -65,7 +60,7 @@ def read_yaml(text: str | bytes, name: str) -> Iterator[tuple[int, Any]]:
     line = 1
     try:
         bounds = Bounds(limits.LINE_VALUES, limits.LINE_SIZE, limits.DOCUMENT_SIZE, limits.YAML_VALUES)
-        check_bounds(data, bounds, _Loader)
+        check_bounds(data, bounds)
         for node in _Items(loader):
             line = node.start_mark.line + 1
             if (value := loader.construct_document(node)) is not None:
