@@ -1,6 +1,7 @@
 """Real traffic decides what the gate could not."""
 
 import json
+import re
 from urllib.request import ProxyHandler, build_opener
 
 from sandbox.simulator.traffic import TOOL
@@ -22,6 +23,8 @@ def test_a_revision_that_passes_its_gate_and_breaks_an_agents_tool_is_rolled_bac
     stable, held = json.loads(serving.run("top", "--output=json").stdout)["revisions"]
     assert (stable["role"], stable["schemaAccuracy"], held["tools"][0]["tool"]) == ("stable", 1, TOOL)
     assert 0 < held["faults"]["schema_violation"] <= len(traffic.failures)
+    status = serving.run("status").stdout
+    assert re.search(r"Live +schema accuracy 100% of \d+ calls, 0 faults", status) and "toolserving top" in status
 
 
 def test_a_pod_that_leaks_while_its_sibling_is_well_is_replaced(serve, sandbox):

@@ -1,6 +1,7 @@
 """A candidate that has passed its gate is tried on what users send: in shadow, and as a canary."""
 
 import os
+import re
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -26,6 +27,7 @@ def test_a_revision_that_breaks_on_real_requests_is_rejected_in_shadow_and_no_us
 
     assert (traffic.failures, answered_by(traffic)) == ([], {"first"})
     assert "in get_weather" in serving.message
+    assert re.search(r"\n\w+ +\d+ +schema_violation=(\d+) +get_weather=\1\n", serving.run("top").stdout)
     serving.wait_for(
         "the order's withdrawal",
         lambda _: not any(SHADOW_ORDER in pod["metadata"].get("annotations", {}) for pod in serving.pods()),

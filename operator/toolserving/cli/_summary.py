@@ -7,7 +7,7 @@ from typing import get_args
 import click
 
 from toolserving.api.names import Verb, request_annotation
-from toolserving.api.status import Adapter, GateRecord, Revision
+from toolserving.api.status import Adapter, GateRecord, Live, Revision
 from toolserving.bench.text import counted, percent
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._terminal import plain, span, table
@@ -103,11 +103,18 @@ def _revision(title: str, revision: Revision, now: datetime) -> Iterator[Row]:
     for name, trial in (("Shadow", revision.shadow), ("Canary", revision.canary)):
         if trial and trial.outcome:
             yield name, f"{trial.outcome}. {trial.message}"
+    if revision.live and (revision.live.calls or revision.live.faults):
+        yield "Live", _live(revision.live)
     if revision.inconclusive:
         yield from _run("Last run", revision.inconclusive, now)
     yield from (("Crash", f"{crash.replica} on {crash.node}: {crash.message}") for crash in revision.crashes or [])
     if revision.hold:
         yield "Held", f"{revision.hold.outcome} ({revision.hold.reason})"
+
+
+def _live(live: Live) -> str:
+    accuracy = "" if live.schema_accuracy is None else f"schema accuracy {percent(live.schema_accuracy)} of "
+    return f"{accuracy}{counted(live.calls, 'call')}, {counted(sum(live.faults.values()), 'fault')}"
 
 
 def _adapter(adapter: Adapter, revision: Revision) -> str:
@@ -176,6 +183,9 @@ def _next_steps(serving: Serving) -> Iterator[str]:
     crashed = candidate and candidate.hold and candidate.hold.report
     if crashed or (latest and latest.report and (waiting or latest.verdict != "pass")):
         yield "report"
+    reason = candidate.hold.reason if candidate and candidate.hold else None
+    if reason in ("ShadowFailed", "CanaryFailed", "LiveRegression") or (status.stable and status.stable.finding):
+        yield "top"
     if candidate and status.stable and (waiting or candidate.hold):
         yield "diff"
     if waiting or status.phase in ("Shadowing", "Canary"):

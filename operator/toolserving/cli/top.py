@@ -13,10 +13,10 @@ from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import everywhere_option, json_option, kubectl_options, name_argument
 from toolserving.cli._overview import check_scope, echo_none, listing
 from toolserving.cli._terminal import echo_json, plain, span, table
-from toolserving.pod.live.metrics import CALLS, EXCUSED, FAULTS, REPLIES, SKIPPED
+from toolserving.pod.live.metrics import CALLS, EXCUSED, FAULTS, PAIRS, REPLIES, SHADOW_FAULTS, SKIPPED
 from toolserving.rollout.adapters import names_of
 from toolserving.rollout.live.adapters import adapter_figures
-from toolserving.rollout.live.counts import Counts, added, by
+from toolserving.rollout.live.counts import Counts, added, by, total
 from toolserving.rollout.live.record import Record, from_config_map, pod_of
 from toolserving.workloads.meta import label_of
 
@@ -85,6 +85,11 @@ def _gathered(record: Record, adapters: list[str]) -> Json:
         "adapters": _worst_first(of_adapters),
         "pods": _worst_first([{"pod": pod} | _of_pod(of_pod[pod]) for pod in sorted(pods)]),
         "tools": _worst_first([{"tool": tool} | _of_tool(counts, tool) for tool in sorted(tools)]),
+        "shadow": {
+            "copies": total(counts, PAIRS),
+            "faults": _named(by(counts, SHADOW_FAULTS, "kind")),
+            "tools": _named(by(counts, SHADOW_FAULTS, "tool")),
+        },
     }
 
 
@@ -129,6 +134,9 @@ def _text(serving: Serving, revisions: list[Json]) -> str:
         found = _worst_first([row | {"revision": one["revision"]} for one in revisions for row in one[f"{part}s"]])
         lines = [(row[part], row["revision"], *_cells(row)) for row in found]
         blocks += [table([(part.upper(), "REVISION", *_FIGURES), *lines])] if lines else []
+    shadows = [(one["revision"], one["shadow"]) for one in revisions if one["shadow"]["copies"]]
+    lines = [(name, str(its["copies"]), _listed(its["faults"]), _listed(its["tools"])) for name, its in shadows]
+    blocks += [table([("SHADOW OF", "COPIES", "FAULTS", "TOOLS"), *lines])] if lines else []
     return "\n\n".join([*blocks, *map(plain, notes)])
 
 

@@ -140,6 +140,23 @@ class TestOneSickPod:
         assert (world.serving, verified(world), world.events[-1]) == (["second"] * 2, "Passed", "SickPod")
         assert sick in world.entries[-1].message
 
+    def test_its_first_faults_are_not_held_against_its_revision(self):
+        world = World(replicas=2).run()
+        sick = name(world.selected()[0])
+
+        world.traffic(120, lambda pod: {"good": 2} | (self.LEAKS | {"bad": 2} if name(pod) == sick else BOTH))
+
+        assert "SickPod" in world.events and "LiveFailure" not in world.events
+
+    def test_one_that_goes_on_failing_is_told_of_though_its_sibling_is_too_idle_to_show_it_sick(self):
+        world = World(replicas=2).run()
+        busy, idle = world.selected()
+        world.judges.reply(idle, good=3, callers="1")
+
+        world.traffic(30, lambda pod: self.LEAKS if name(pod) == name(busy) else {})
+
+        assert (verified(world), "SickPod" in world.events) == ("BelowFloor", False)
+
     def test_with_no_gpu_to_spare_it_waits_and_says_why(self):
         world = World(gpus=2, replicas=2).run()
         sick = name(world.selected()[0])

@@ -1,7 +1,7 @@
 """What the counts say of a revision or a pod, held to the gate's floors. Each answer is a sentence, or None."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ RECENT_SIGNIFICANCE = 1e-5
 SUSPICION = 0.05
 #: Only this many pods, those with most faults, are compared with their siblings at a time.
 MOST_SUSPECTS = 3
+#: A suspect with more recent faults speaks for its revision again. Its siblings may be too idle ever to show it sick.
+MOST_SPARED = 50
 
 
 class Floor(NamedTuple):
@@ -97,12 +99,21 @@ def _shared_regression(
 ) -> str | None:
     if not (found := regression(added([past, *running]), old, gate, significance)):
         return None
-    worst = max([*running, past], key=_faults)
+    return None if _fails_alone(max([*running, past], key=_faults), running, gate) else found
+
+
+def _fails_alone(worst: Counts, running: Iterable[Counts], gate: GateSpec) -> bool:
+    """Other pods have had the requests on which it fails, and they meet the floors there."""
     others = added(one for one in running if one is not worst)
-    # Where the worst pod fails, others that have had the same requests must fail too.
     answers = [(_where_it_fails(worst, others, floor.check), floor) for floor in floors(gate)]
-    is_alone = any(score.trials for score, _ in answers) and all(one.fault_rate <= of.allowed for one, of in answers)
-    return None if is_alone else found
+    return any(score.trials for score, _ in answers) and all(one.fault_rate <= of.allowed for one, of in answers)
+
+
+def without_suspects(recent: Mapping[str, Counts], apart: Collection[str], gate: GateSpec) -> Counts:
+    """The recent trials, less those of pods that may yet be found sick, which takes longer than to miss a floor."""
+    worst = max(recent, key=lambda name: _faults(recent[name]), default=None)
+    suspects = {*apart, worst} if worst and _fails_alone(recent[worst], recent.values(), gate) else apart
+    return added(counts for name, counts in recent.items() if name not in suspects or _faults(counts) > MOST_SPARED)
 
 
 def below_floor(recent: Counts, gate: GateSpec) -> str | None:

@@ -59,8 +59,8 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
             f"sick. It is left running. {sick.message}"
         )
         found = LiveFinding(reason="SickPods", message=why, since=facts.now)
-    elif miss := findings.below_floor(of_late, gate):
-        why = f"{miss} Nothing shows that an earlier revision did better for several callers on the same tools."
+    elif not sick and (miss := findings.below_floor(findings.without_suspects(recent, apart, gate), gate)):
+        why = f"{miss} So far, that does not show it to be worse than an earlier revision."
         found = LiveFinding(reason="BelowFloor", message=why, since=facts.now)
     if found and (not held or held.reason not in (found.reason, "LiveRegression")):
         yield on.Found(stable, found)
