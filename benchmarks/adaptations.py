@@ -14,6 +14,7 @@ from contextlib import nullcontext
 
 import click
 
+from sandbox.network import open_directly
 from sandbox.vllm import environment, server
 from toolserving.bench.cases.case import Case, parse_case
 from toolserving.bench.cases.labels import match_calls
@@ -82,7 +83,7 @@ def ask(url: str, case: Case, adaptations: list[str]) -> tuple[bool, bool]:
     request = urllib.request.Request(
         f"{url}/chat/completions", adapted.body if adapted else sent, {"Content-Type": "application/json"}
     )
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+    with open_directly(request) as response:
         reply = APIS["chat"].read_body(response.read())
     judgement = judge(APIS["chat"].read_request(body), reply, violations)
     made = [(call.name, call.arguments) for call in judgement.calls]

@@ -20,6 +20,7 @@ import click
 import psutil
 import uvicorn
 
+from sandbox.network import open_directly
 from sandbox.vllm.environment import MODEL
 from sandbox.vllm.middleware import carrying
 from toolserving.bench.suites import builtin
@@ -107,12 +108,11 @@ def latency():
 
 def cpu(count):
     bodies = [body_of(line) for line in requests()[:count]]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def spent(engine):
         def send(body):
             url = f"{engine.base_url}/chat/completions"
-            direct.open(urllib.request.Request(url, body, {"Content-Type": "application/json"})).read()
+            open_directly(urllib.request.Request(url, body, {"Content-Type": "application/json"})).read()
 
         api_server = psutil.Process(engine.process.pid)
         before = sum(api_server.cpu_times()[:2])
@@ -124,7 +124,7 @@ def cpu(count):
     with carrying(judge=False, args=share) as bare, carrying(args=share) as judged:
         # The first round fills the caches.
         _, *rounds = [(spent(bare), spent(judged)) for _ in range(8)]
-        counted = direct.open(f"{judged.address}/metrics").read().decode()
+        counted = open_directly(f"{judged.address}/metrics").read().decode()
     more = statistics.median(with_it / without - 1 for without, with_it in rounds)
     each = statistics.median(without for without, _ in rounds) / len(bodies) * 1000
     click.echo("".join(line for line in counted.splitlines(True) if line.startswith("toolserving_live_replies_total")))

@@ -3,11 +3,14 @@
 import errno
 import random
 import socket
+import urllib.request
 from dataclasses import dataclass
 from ipaddress import IPv4Network
 
 # Tests seed the shared generator, and would then all pick the same numbers.
 _random = random.SystemRandom()
+# A proxy that the environment names cannot reach these addresses.
+open_directly = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,12 @@
 import os
 import sys
 import urllib.error
-import urllib.request
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sandbox import bundle
 from sandbox.cluster import Cluster
-from sandbox.network import free_port
+from sandbox.network import free_port, open_directly
 from sandbox.process import Process
 from sandbox.tools import ROOT
 
@@ -33,9 +32,8 @@ class Operator(Process):
 
     def get(self, path: str) -> tuple[int, str]:
         """The status is 0 while nothing listens."""
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with direct.open(f"http://127.0.0.1:{self.port}{path}", timeout=30) as response:
+            with open_directly(f"http://127.0.0.1:{self.port}{path}", timeout=30) as response:
                 return response.status, response.read().decode()
         except urllib.error.HTTPError as error:
             return error.code, error.read().decode()

@@ -3,7 +3,6 @@
 import os
 import tempfile
 import time
-import urllib.request
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from sandbox.network import free_port
+from sandbox.network import free_port, open_directly
 from sandbox.process import Process
 from sandbox.tools import ROOT
 from sandbox.vllm import environment
@@ -77,10 +76,9 @@ def start(
 
 
 def becomes_healthy(address: str, is_running: Callable[[], bool]) -> bool:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     deadline = time.monotonic() + START_TIMEOUT
     while is_running() and time.monotonic() < deadline:
-        with suppress(OSError), direct.open(f"{address}/health", timeout=5):
+        with suppress(OSError), open_directly(f"{address}/health", timeout=5):
             return True
         time.sleep(0.05)
     return False

@@ -7,13 +7,12 @@ import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
 
 import prometheus_client
 import pytest
 
 from manifests.generate import MONITORING, helm_template
-from sandbox.network import free_port
+from sandbox.network import free_port, open_directly
 from sandbox.process import Process
 from sandbox.tools import tool
 from tests.unit.monitoring.samples import entry, rejected, resource
@@ -94,7 +93,7 @@ def ask(tmp_path_factory, shipped, leader):
     address = f"127.0.0.1:{free_port()}"
 
     def ask(path, **parameters):
-        with build_opener(ProxyHandler({})).open(f"http://{address}/api/v1/{path}?{urlencode(parameters)}") as reply:
+        with open_directly(f"http://{address}/api/v1/{path}?{urlencode(parameters)}") as reply:
             return json.load(reply)["data"]
 
     with ExitStack() as stack:

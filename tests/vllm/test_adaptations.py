@@ -10,6 +10,7 @@ import urllib.request
 
 import pytest
 
+from sandbox.network import open_directly
 from sandbox.vllm.environment import MODEL
 from sandbox.vllm.middleware import carrying
 
@@ -25,7 +26,7 @@ def tool(name, required, **properties):
 def post(url, body):
     body = json.dumps({"model": MODEL, "temperature": 0, **body}).encode()
     request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=300) as response:
+    with open_directly(request, timeout=300) as response:
         return response.read().decode()
 
 

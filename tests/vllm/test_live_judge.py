@@ -2,13 +2,13 @@
 
 import http.client
 import json
-import urllib.request
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from sandbox.network import open_directly
 from sandbox.vllm.environment import MODEL
 from sandbox.vllm.middleware import carrying
 from tests.vllm.test_adaptations import APIS, post, tool
@@ -39,7 +39,7 @@ def engine():
 
 
 def counts(engine, name):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{engine.address}/metrics") as response:
+    with open_directly(f"{engine.address}/metrics") as response:
         families = text_string_to_metric_families(response.read().decode())
     samples = (sample for family in families for sample in family.samples)
     wanted = (sample for sample in samples if sample.name == f"toolserving_live_{name}_total")

@@ -11,6 +11,7 @@ import json
 from datetime import timedelta
 from ipaddress import ip_address
 
+from sandbox.objects import holds
 from sandbox.story.serving import merged, restorable
 from tests.unit.rollout.api import Api, Client, Killed, is_leaving, key_of, stamp
 from tests.unit.rollout.judges import Judges
@@ -49,7 +50,7 @@ def owners_of(body):
 
 
 def is_ready(pod):
-    return any(item["type"] == "Ready" and item["status"] == "True" for item in pod["status"].get("conditions", []))
+    return holds(pod, "Ready")
 
 
 class World:
