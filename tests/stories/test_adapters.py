@@ -24,7 +24,9 @@ def test_adapters_are_served_and_one_that_loses_its_calls_is_rejected_by_name(se
         faults.set("first")
         serving.ask("retry")
         serving.wait_until("Ready")
-        serving.wait_for("live calls", lambda status: "support" in (status.stable.live.adapters or {}))
+        serving.wait_for(
+            "live calls", lambda status: (live := status.stable.live) and "support" in (live.adapters or {})
+        )
 
     assert traffic.failures == []
     tested = json.loads(serving.run("report", "-o", "json").stdout)["adapters"]

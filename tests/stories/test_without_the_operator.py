@@ -8,6 +8,7 @@ import subprocess
 import pytest
 import yaml
 
+from sandbox.objects import holds
 from sandbox.tools import tool
 from tests.examples import WITHOUT_THE_OPERATOR as EXAMPLES
 
@@ -25,9 +26,11 @@ def endpoints(stage, namespace, put, faults):
     for name in "qwen", "qwen-preview":
         flags = "--served-model-name=qwen", "--host=0.0.0.0", "--tool-strict-level=parameter", f"--api-key={name}-key"
         engine = {"name": "engine", "image": f"{stage.simulator}:v0.31.0", "args": ["/models/small", *flags]}
+        engine["readinessProbe"] = {"httpGet": {"path": "/health", "port": 8000}}
         put("Pod", name, {"labels": {"app": name}}, spec={"containers": [engine | faults.engine(name)]})
         put("Service", name, spec={"selector": {"app": name}, "ports": [{"port": 8000}]})
     stage.kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+    stage.wait_for("both engines", lambda: all(holds(pod, "Ready") for pod in stage.find("Pod", namespace)))
 
 
 @pytest.fixture
