@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import secrets
 import time
 from collections.abc import Callable
@@ -101,6 +102,8 @@ class ControlPlane:
             f"--service-cluster-ip-range={self._services}",
             f"--default-unreachable-toleration-seconds={self._evict_after}",
             "--allow-privileged",
+            # This etcd cannot report a watch's progress, so every attempt to measure a resource's size would time out.
+            "--feature-gates=SizeBasedListCostEstimate=false",
             *audit,
         )
         self.wait_for("the API server", lambda: self.get("/readyz") and self.get("/api/v1/namespaces/default"))
@@ -171,5 +174,6 @@ class ControlPlane:
             time.sleep(0.1)
 
     def _start(self, name: str, *flags: str) -> None:
-        # An empty environment: etcd reads ETCD_*, and the Kubernetes programs would find a cluster that hosts us.
-        self._processes[name] = Process([tool(name), *flags], self._directory / "logs" / f"{name}.log", env={})
+        # No other variable: etcd reads ETCD_*, and the Kubernetes programs would find a cluster that hosts us.
+        env = {"GOGC": os.environ.get("GOGC", "100")}
+        self._processes[name] = Process([tool(name), *flags], self._directory / "logs" / f"{name}.log", env)

@@ -27,6 +27,8 @@ class Stage:
     """How many seconds any one wait may take."""
     drain_timeout: str = "1s"
     """Longer than its Service proxy lags."""
+    pause: float = 0.1
+    """How many seconds a wait lets pass between two looks."""
 
     @cached_property
     def api(self) -> Connection:
@@ -61,5 +63,5 @@ class Stage:
         while not (found := check()):
             if time.monotonic() > deadline:
                 raise TimeoutError(f"Waited {self.patience:.0f} s for {what}.\n{context()}")
-            time.sleep(0.1)
+            time.sleep(self.pause)
         return found

@@ -31,7 +31,7 @@ def registry():
         yield registry
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def sandbox(tmp_path_factory):
     """One for each test process. The operator runs as a pod, under its own ServiceAccount."""
     if KUBECONFIG:
@@ -42,12 +42,14 @@ def sandbox(tmp_path_factory):
         yield cluster
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def stage(request):
+    """Made for each file, as one may define a `sandbox` of its own."""
     if KUBECONFIG:
         simulator = os.environ.get("STORIES_SIMULATOR", "localhost/simulator")
         return Stage(Path(KUBECONFIG), simulator, float(os.environ.get("STORIES_PATIENCE", 240)), drain_timeout="30s")
-    return Stage(request.getfixturevalue("sandbox").kubeconfig, f"{request.getfixturevalue('registry').host}/simulator")
+    sandbox, registry = map(request.getfixturevalue, ("sandbox", "registry"))
+    return Stage(sandbox.kubeconfig, f"{registry.host}/simulator", pause=0.3)
 
 
 @pytest.fixture

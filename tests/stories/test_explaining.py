@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
+
 from sandbox.story.serving import simulating
 from toolserving.api import names
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_user_learns_what_an_edit_will_do_what_it_changed_and_why_it_failed(serve, stage, tmp_path):
     serving = serve()
     edited = json.loads(serving.kubectl("get", names.PLURAL, serving.name, "--output=json"))

@@ -61,6 +61,7 @@ def test_a_change_that_only_the_baseline_shows_to_be_worse_is_rejected(serve):
     assert [line.partition(":")[0] for line in serving.status.candidate.gate.failures] == ["correctness"]
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_first_revision_that_fails_leaves_the_service_empty_and_says_why(apply, witness):
     serving = apply(engine=simulating("lossy", "lose-calls"))
     serving.wait_until("Rejected")

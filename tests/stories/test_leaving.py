@@ -30,11 +30,6 @@ def sandbox(registry, tmp_path_factory):
         yield cluster
 
 
-@pytest.fixture(scope="module")
-def stage(sandbox, registry):
-    return Stage(sandbox.kubeconfig, f"{registry.host}/simulator")
-
-
 @pytest.fixture
 def namespace():
     """kubectl's current one."""
@@ -90,6 +85,7 @@ def test_the_guide_leaves_with_no_spare_gpu_no_restart_and_no_failed_request(
     stage.wait_for("the gate's pod to go", lambda: not serving.kubectl("get", kinds, f"--selector={names.NAME}"))
     assert names.GROUP not in stage.kubectl("get", "crds") and not stage.find("Pod", bundle.NAMESPACE)
 
+    sandbox.set_proxy_lag(0)  # Or the next client could start before the Service leads to the next pod.
     serving.kubectl("delete", "pod", pod["metadata"]["name"])
     stage.wait_for("a pod of the Deployment's making", lambda: any(holds(new, "Ready") for new in pods()))
     with serving.traffic("--api-key=open-sesame", url=f"http://qwen.{namespace}.svc:8000/v1") as traffic:

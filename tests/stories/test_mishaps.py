@@ -10,6 +10,8 @@ import pytest
 from sandbox.story.serving import answered_by
 from sandbox.tools import ROOT, tool
 
+pytestmark = pytest.mark.usefixtures("brief_gates")
+
 SCARCE = {"maxSurge": 0, "maxUnavailable": 1}
 
 

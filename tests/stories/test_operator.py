@@ -20,7 +20,6 @@ from sandbox.objects import holds
 from sandbox.story.extensions import install
 from sandbox.story.operator import Operator
 from sandbox.story.serving import answered_by
-from sandbox.story.stage import Stage
 from toolserving.api import names
 from toolserving.controller import kinds
 
@@ -35,11 +34,6 @@ def sandbox(registry, tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("sandbox"), nodes={"common": 0}, audit=True) as cluster:
         cluster.install_operator(replicas=0)
         yield cluster
-
-
-@pytest.fixture(scope="module")
-def stage(sandbox, registry):
-    return Stage(sandbox.kubeconfig, f"{registry.host}/simulator")
 
 
 @pytest.fixture
@@ -298,6 +292,7 @@ def test_it_takes_over_from_the_first_release_in_mid_gate_and_in_mid_shift(
     assert connection.getresponse().getheader("connection") == "close"
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_upgrading_and_removing_the_operator_leaves_the_model_serving_and_deletable(serve, sandbox, stage):
     sandbox.install_operator(replicas=2)
     serving = serve()
@@ -305,7 +300,7 @@ def test_upgrading_and_removing_the_operator_leaves_the_model_serving_and_deleta
 
     with serving.traffic() as traffic:
         sandbox.install_operator(manifests=bundle.printed("--image=newer.invalid/toolserving:9"))
-        serving.edit(gate={"minCalls": 99})
+        serving.edit(gate={"minCalls": 9})
         serving.wait_for("a run by the new operator", lambda _: "Verified" in serving.events)
         sandbox.kubectl("delete", "--filename=-", "--wait=false", input=bundle.printed("--no-crd"))
         stage.wait_for("the operator to go", lambda: not stage.find("Pod", bundle.NAMESPACE))

@@ -17,6 +17,7 @@ def image(registry, namespace):
     return name
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_moved_tag_changes_nothing_until_a_refresh_and_is_then_gated(serve, registry, image):
     serving = serve(engine={"image": image, "env": None})
     pinned = serving.stable.image

@@ -66,6 +66,7 @@ def test_a_stricter_gate_verifies_in_place_and_its_failure_only_alerts(serve):
     assert [each["metadata"]["uid"] for each in serving.pods()] == [pod["metadata"]["uid"]]
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_another_model_may_be_more_verbose_though_another_engine_may_not(serve):
     serving = serve()
 

@@ -76,7 +76,7 @@ def test_a_gate_that_loses_its_job_or_its_engine_runs_again(apply, faults):
     assert serving.events == ["Started", "Inconclusive", "Inconclusive", "Passed", "Promoted"]
 
 
-def test_a_misconfigured_gate_is_no_pass_and_no_rejection_and_frees_the_gpus(apply, put):
+def test_a_misconfigured_gate_is_no_pass_and_no_rejection_and_frees_the_gpus(apply, put, usual_gate):
     put("ConfigMap", "cases", data={"cases.jsonl": "{not json"})
     serving = apply(gate={"suites": [{"configMap": {"name": "cases"}}]})
 
@@ -84,7 +84,7 @@ def test_a_misconfigured_gate_is_no_pass_and_no_rejection_and_frees_the_gpus(app
     assert "cases.jsonl:1" in serving.message and serving.conditions == {"Stalled"}
     serving.wait_for_pods(0)
 
-    serving.edit(gate={"suites": [{"builtin": "default"}]})
+    serving.edit(gate=usual_gate)
     serving.wait_until("Ready")
 
 
