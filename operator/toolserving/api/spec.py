@@ -70,6 +70,10 @@ class ModelSpec(SpecModel):
     def is_path(self) -> bool:
         return self.name.startswith("/")
 
+    @property
+    def names_for_clients(self) -> list[str]:
+        return self.served_names or [self.name]
+
 
 class EnvVar(SpecModel):
     name: Annotated[str, Field(min_length=1, max_length=253)]
@@ -145,9 +149,17 @@ class EngineSpec(SpecModel):
         return self.tag or f"v{self.version}"
 
     @property
+    def tagged_image(self) -> str:
+        return f"{self.image}:{self.image_tag}"
+
+    @property
     def reference(self) -> str:
         """The image as the spec names it."""
-        return f"{self.image}:{self.image_tag}" + (f"@{self.digest}" if self.digest else "")
+        return self.tagged_image + (f"@{self.digest}" if self.digest else "")
+
+    def variable(self, name: str) -> str | None:
+        """The value that `env` gives it in plain text."""
+        return next((variable.value for variable in self.env if variable.name == name), None)
 
 
 class ToolCallingSpec(SpecModel):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 
 from toolserving.api import names
 from toolserving.api.base import Json
@@ -20,7 +19,7 @@ from toolserving.rollout import validation
 from toolserving.rollout.observed import Site
 from toolserving.rollout.render import render
 from toolserving.workloads import devices
-from toolserving.workloads.jobs import is_offline
+from toolserving.workloads.jobs import default_gate_image, is_offline
 
 Checks = Iterator[tuple[str, Diagnosis]]
 
@@ -35,7 +34,7 @@ def examine(survey: Survey, document: Json | None) -> Checks:
             yield "spec", fail(str(error), "Correct the file.")
     cluster = survey.cluster
     yield _made("kubernetes", lambda: install.kubernetes(cluster.connection.get("/version")))
-    yield _made("crd", lambda: install.crds(survey.cluster.apis, subject))
+    yield _made("crd", lambda: install.crds(cluster.apis, subject))
     yield _made("operator", lambda: install.operator(survey.operators, cluster.namespace))
     if survey.namespace is None:
         create = f"Create it: kubectl create namespace {cluster.namespace}"
@@ -137,9 +136,8 @@ class _Resource:
         if cache is None:
             return storage.without_cache(self.subject, self._size, classes)
         # A live claim's class and size are what count, whatever the file says.
-        claim = survey.cluster.find(references.CLAIM, cache.claim_name) or survey.find(
-            references.CLAIM, cache.claim_name
-        )
+        named = references.CLAIM, cache.claim_name
+        claim = survey.cluster.find(*named) or survey.find(*named)
         return storage.cache(self.subject, claim, self._size, classes, survey.storage("csidrivers") or [])
 
     def _present(self, needs: list[references.Need], what: str) -> Diagnosis:
@@ -153,7 +151,7 @@ class _Resource:
     def _image(self) -> Diagnosis:
         engine = self.subject.spec.engine
         try:
-            return ok(f"{engine.image}:{engine.image_tag} is {self.survey.digest(self.subject)}.")
+            return ok(f"{engine.tagged_image} is {self.survey.digest(self.subject)}.")
         except NoAccess as refusal:
             return warn(str(refusal), "Correct engine.image or add imagePullSecrets, unless the nodes have a login.")
         except Refused as refusal:
@@ -189,10 +187,8 @@ def _visible_devices(survey: Survey) -> Inventory:
 
 def _subject(survey: Survey, document: Json) -> Subject:
     resource = parse(document)
-    resource = resource.model_copy(
-        update={"metadata": resource.metadata.model_copy(update={"namespace": survey.cluster.namespace, "uid": None})}
-    )
-    own_image = survey.operator.container["image"] if survey.operator else f"toolserving:{version('toolserving')}"
+    resource = resource.but(metadata=resource.metadata.but(namespace=survey.cluster.namespace, uid=None))
+    own_image = survey.operator.container["image"] if survey.operator else default_gate_image()
     gate_image = next(iter(survey.option("--gate-image")), own_image)
     site = Site(gate_image, survey.option("--allow-registry"), survey.option("--allow-suite-url"))
     return Subject(resource, render(resource, {}, site))

@@ -1,7 +1,5 @@
 """`toolserving render`: what a resource leads to, with no cluster."""
 
-from importlib.metadata import version
-
 import click
 
 from toolserving.cli import BadInput, _resources, _yaml
@@ -24,9 +22,10 @@ def command(files: tuple[str, ...], gate_image: str | None) -> None:
     from toolserving.rollout.revision import settings_for
     from toolserving.rollout.wording import one_line
     from toolserving.workloads.configs import MissingConfig
+    from toolserving.workloads.jobs import default_gate_image
 
     given = _resources.read(files)
-    site = Site(gate_image or f"toolserving:{version('toolserving')}")
+    site = Site(gate_image or default_gate_image())
     objects, problems = [], []
     for file, document in given.resources:
         where = f"{file}: {_resources.name_in(document)}"

@@ -13,7 +13,6 @@ import socket
 import time
 import uuid
 from functools import partial
-from importlib.metadata import version
 
 import aiohttp
 
@@ -35,6 +34,7 @@ from toolserving.controller.webhook import Webhook
 from toolserving.registry.http import new_session
 from toolserving.registry.images import Registry
 from toolserving.rollout.observed import Site
+from toolserving.workloads.jobs import default_gate_image
 
 log = logging.getLogger(__name__)
 
@@ -183,4 +183,4 @@ async def _gate_image(client: Client, options: Options) -> str:
     pod = await client.get("Pod", namespace, name) if name and namespace and not options.gate_image else None
     containers = pod["spec"]["containers"] if pod else []
     own = next((container["image"] for container in containers if container["name"] == "operator"), None)
-    return options.gate_image or own or f"toolserving:{version('toolserving')}"
+    return options.gate_image or own or default_gate_image()

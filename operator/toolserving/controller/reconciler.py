@@ -31,7 +31,7 @@ from toolserving.rollout.observed import (
     Site,
 )
 from toolserving.rollout.plan import plan
-from toolserving.workloads.meta import is_owned_by, label_of
+from toolserving.workloads.meta import is_owned_by, label_of, labelled
 
 REFUSALS = (400, 403, 413, 422)
 
@@ -219,8 +219,7 @@ class Reconciler:
         if not is_owned_by(live, resource["metadata"]["uid"]):
             return NOT_OURS
         # If someone has taken its labels off, no list shows it.
-        labels = live["metadata"].get("labels", {}) | write.body["metadata"]["labels"]
-        await self._send(Write("update", live | {"metadata": live["metadata"] | {"labels": labels}}))
+        await self._send(Write("update", labelled(live, write.body["metadata"]["labels"])))
         if self.cache.child(key, write.key):
             raise Outdated
         return f"Admission control takes its label {names.NAME} off, without which the operator cannot find it."

@@ -73,7 +73,7 @@ def _pins(spec: Spec, status: Status) -> Pins:
     """A tag or a branch that has not been resolved before is taken to lead somewhere new."""
     engine, model = spec.engine, spec.model
     known = {pin.name: pin.value for pin in status.pins}
-    digest = engine.digest or known.get(f"{engine.image}:{engine.image_tag}", UNRESOLVED) or None
+    digest = engine.digest or known.get(engine.tagged_image, UNRESOLVED) or None
 
     def commit(name: str, revision: str) -> str:
         return revision if is_commit(revision) or is_offline(spec) else known.get(f"{name}@{revision}", UNRESOLVED)

@@ -27,13 +27,13 @@ def render(resource: ToolServing, config_maps: Mapping[str, Json], site: Site) -
     target = target_for(resource, settings, pins, (stand_ins | dict(config_maps)).get, now)
 
     revision, name, engine_pod = target.revision, target.revision.revision, target.blueprint.pod
-    trial = jobs.Trial(outside_baseline=spec.gate.baseline)
+    setup = jobs.RunSetup(outside_baseline=spec.gate.baseline)
     found = [
         *target.configs.values(),
         jobs.downloads(spec, revision) and jobs.fetch_job(resource, revision, engine_pod),
         workload.workload(resource, name, target.blueprint, spec.replicas),
         network.preview(resource, name),
-        jobs.gate_job(resource, child_name(resource, "gate"), revision, engine_pod, site.gate_image, trial),
+        jobs.gate_job(resource, child_name(resource, "gate"), revision, engine_pod, site.gate_image, setup),
         network.service(resource, name),
         spec.inference_pool and network.inference_pool(resource, name),
         spec.route and network.http_route(resource, {}),

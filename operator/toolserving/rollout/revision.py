@@ -73,7 +73,7 @@ def target_for(
     resource: ToolServing, settings: Settings, pins: Pins, config_map: Callable[[str], Json | None], now: datetime
 ) -> Target:
     spec, engine = _with_pinned_adapters(resource.spec, pins), resource.spec.engine
-    image = f"{engine.image}:{engine.image_tag}" + (f"@{pins.digest}" if pins.digest else "")
+    image = engine.tagged_image + (f"@{pins.digest}" if pins.digest else "")
 
     def look_up(name: str) -> Json | None:
         return middleware.config_map() if name == middleware.CONFIG_MAP else config_map(name)
@@ -90,7 +90,7 @@ def target_for(
         image=image,
         model=spec.model.name,
         model_revision=pins.commit,
-        served_name=(spec.model.served_names or [spec.model.name])[0],
+        served_name=spec.model.names_for_clients[0],
         adapters=adapters.adapters_of(spec) or None,
         gpus=engine.gpus * engine.nodes,
         settings=settings,

@@ -8,6 +8,7 @@ from typing import Any
 
 from toolserving.api.base import Json
 from toolserving.engine.arguments import is_flag
+from toolserving.pod import wiring
 from toolserving.workloads import adapters
 from toolserving.workloads.merge import MERGE_KEYS
 from toolserving.workloads.meta import is_reserved
@@ -104,14 +105,9 @@ def _sections(blueprint: Blueprint) -> list[Json]:
     rest["initContainers"] = [one for one in pod["spec"].get("initContainers", []) if one["name"] != adapters.NAME]
     rest["volumes"] = [volume for name, volume in volumes.items() if not (template and name == "chat-template")]
     env = {f"env {it['name']}": _text(it.get("valueFrom") or it.get("value", "")) for it in engine.get("env", [])}
-    identity[ADAPT] = env.pop("env TOOLSERVING_ADAPT", "none")
-    env.pop("env TOOLSERVING_LORA", None)
-    return [
-        {part: value for part, value in identity.items() if value},
-        flags,
-        env,
-        rest,
-    ]
+    identity[ADAPT] = env.pop(f"env {wiring.ADAPT_VARIABLE}", "none")
+    env.pop(f"env {wiring.LORA_VARIABLE}", None)
+    return [{part: value for part, value in identity.items() if value}, flags, env, rest]
 
 
 def _flags(words: list[str]) -> dict[str, str]:

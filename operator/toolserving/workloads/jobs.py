@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 
 from toolserving.api import names
 from toolserving.api.base import Json
@@ -14,11 +15,12 @@ from toolserving.api.status import Adapter, Revision
 from toolserving.engine import defects, guard
 from toolserving.workloads import adapters, devices
 from toolserving.workloads.merge import merge
-from toolserving.workloads.meta import child, child_name, digest, is_reserved, labels, selector
+from toolserving.workloads.meta import child, child_name, digest, is_reserved, labelled, labels, selector
 from toolserving.workloads.network import preview, url_of
 from toolserving.workloads.pod import ENGINE, NO_PRIVILEGES, engine_of, secret_variable, template_problems
 
-GATE = "gate"
+#: The names of the two Jobs' own containers.
+GATE, FETCHER = "gate", "fetch"
 THRESHOLDS = (
     "min_schema_accuracy", "min_calls", "max_integrity_fault_rate", "min_trigger_rate", "min_trigger_f1",
     "min_correctness", "min_trait_rate", "max_cost_ratio", "significance",
@@ -102,6 +104,10 @@ class _Call:
         return f"/gate/{name}"
 
 
+def default_gate_image() -> str:
+    return f"toolserving:{version('toolserving')}"
+
+
 def sampling_for(spec: Spec, revision: Revision) -> Json:
     return revision.settings.sampling | spec.gate.sampling.as_json()
 
@@ -170,8 +176,7 @@ def _on_the_hub(revision: Revision) -> list[Adapter]:
 
 
 def is_offline(spec: Spec) -> bool:
-    value = next((variable.value for variable in spec.engine.env if variable.name == "HF_HUB_OFFLINE"), None)
-    return (value or "").lower() in ("1", "on", "true", "yes")
+    return (spec.engine.variable("HF_HUB_OFFLINE") or "").lower() in ("1", "on", "true", "yes")
 
 
 def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Json:
@@ -186,7 +191,7 @@ def fetch_job(resource: ToolServing, revision: Revision, engine_pod: Json) -> Js
     volumes = [item for item in spec.get("volumes", []) if item["name"] == "cache" or not claims & item.keys()]
     kept = {volume["name"] for volume in volumes}
     container = _only(engine, "image", "imagePullPolicy", "env", "envFrom", "securityContext") | {
-        "name": "fetch",
+        "name": FETCHER,
         "command": ["python3", "-c", *script],
         "volumeMounts": [mount for mount in engine.get("volumeMounts", []) if mount["name"] in kept],
         "resources": fetch_resources(resource.spec, download=download),
@@ -324,9 +329,8 @@ def _metadata(engine_pod: Json) -> Json:
 
 
 def _job(resource: ToolServing, name: str, role: names.Role, revision: Revision, pod: Json, limits: Json) -> Json:
-    metadata = pod.get("metadata", {})
-    given = metadata.get("labels", {})
-    template = pod | {"metadata": metadata | {"labels": given | labels(resource, role, revision.revision)}}
+    template = labelled(pod, labels(resource, role, revision.revision))
+    given = template["metadata"]["labels"]
     job = child(resource, "Job", name, role, revision.revision)
     # Kueue looks for its queue on the Job. Other labels stay off it, for Argo CD would claim the Job by one.
     job["metadata"]["labels"] |= {key: value for key, value in given.items() if key.startswith("kueue.x-k8s.io/")}

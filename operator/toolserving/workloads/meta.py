@@ -42,6 +42,12 @@ def labels(resource: ToolServing, role: names.Role, revision: str | None = None)
     return MANAGED_BY | selector(resource, role, revision)
 
 
+def labelled(body: Json, added: dict[str, str]) -> Json:
+    """A copy of an object or a pod's template that has these labels too."""
+    metadata = body.get("metadata", {})
+    return body | {"metadata": metadata | {"labels": metadata.get("labels", {}) | added}}
+
+
 def is_reserved(label: str) -> bool:
     return label.startswith(f"{names.GROUP}/") or label in MANAGED_BY
 

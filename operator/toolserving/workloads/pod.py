@@ -1,7 +1,5 @@
 """The engine's pod."""
 
-from dataclasses import replace
-
 from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
@@ -88,18 +86,18 @@ def secret_variable(name: str, secret: str, key: str) -> Json:
 
 
 def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launch:
-    engine = spec.engine
-    launch = command.Launch(
+    engine, template = spec.engine, spec.tool_calling.chat_template
+    return command.Launch(
         version=engine.version,
         model=spec.model.name,
-        served_names=spec.model.served_names or [spec.model.name],
+        served_names=spec.model.names_for_clients,
         model_revision=commit,
         trust_remote_code=spec.model.trust_remote_code,
         parser=settings.parser,
         reasoning_parser=settings.reasoning_parser,
         tokenizer_mode=settings.tokenizer_mode,
         strict_level=settings.strict_level,
-        chat_template=settings.chat_template,
+        chat_template=f"{TEMPLATE}/{template.key}" if template else settings.chat_template,
         tensor_parallel=engine.gpus * engine.nodes // (engine.pipeline_parallel * engine.data_parallel),
         pipeline_parallel=engine.pipeline_parallel,
         data_parallel=engine.data_parallel,
@@ -113,14 +111,11 @@ def _launch(spec: Spec, settings: Settings, commit: str | None) -> command.Launc
             *middleware.arguments(spec, settings),
         ],
     )
-    template = spec.tool_calling.chat_template
-    return replace(launch, chat_template=f"{TEMPLATE}/{template.key}") if template else launch
 
 
 def _environment(spec: Spec, settings: Settings) -> list[Json]:
-    ours = [
-        {"name": name, "value": value} for name, value in (command.ENV | middleware.environment(spec, settings)).items()
-    ]
+    values = command.ENV | middleware.environment(spec, settings)
+    ours = [{"name": name, "value": value} for name, value in values.items()]
     for name, secret in (("HF_TOKEN", spec.model.token_secret_ref), ("VLLM_API_KEY", spec.api_key_secret_ref)):
         if secret:
             ours.append(secret_variable(name, secret.name, secret.key))

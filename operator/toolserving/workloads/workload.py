@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import ToolServing
-from toolserving.workloads.meta import child, child_name, labels, selector
+from toolserving.workloads.meta import child, child_name, labelled, labels, selector
 from toolserving.workloads.pod import engine_of
 
 KINDS = ("Deployment", "LeaderWorkerSet")
@@ -35,11 +35,7 @@ class Blueprint:
 
 
 def blueprint(resource: ToolServing, revision: str, pod: Json, worker: Json | None) -> Blueprint:
-    def labelled(template: Json, role: names.Role) -> Json:
-        metadata = template.get("metadata", {})
-        given = metadata.get("labels", {})
-        return template | {"metadata": metadata | {"labels": given | labels(resource, role, revision)}}
-
+    engine = labelled(pod, labels(resource, "engine", revision))
     # A revision's template never changes. These matter only if someone restarts or edits it: no replica is lost.
     rolling = {"maxSurge": 1, "maxUnavailable": 0}
     if worker is None:
@@ -48,14 +44,14 @@ def blueprint(resource: ToolServing, revision: str, pod: Json, worker: Json | No
             "strategy": {"type": "RollingUpdate", "rollingUpdate": rolling},
             "revisionHistoryLimit": 1,
             "progressDeadlineSeconds": 86400,
-            "template": labelled(pod, "engine"),
+            "template": engine,
         }
         return Blueprint("Deployment", deployment)
     group = {
         "size": resource.spec.engine.nodes,
         "restartPolicy": "RecreateGroupOnPodRestart",
-        "leaderTemplate": labelled(pod, "engine"),
-        "workerTemplate": labelled(worker, "worker"),
+        "leaderTemplate": engine,
+        "workerTemplate": labelled(worker, labels(resource, "worker", revision)),
     }
     strategy = {"type": "RollingUpdate", "rollingUpdateConfiguration": rolling}
     return Blueprint("LeaderWorkerSet", {"leaderWorkerTemplate": group, "rolloutStrategy": strategy})

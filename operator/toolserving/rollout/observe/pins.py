@@ -11,7 +11,7 @@ from toolserving.rollout.facts import LOOK_AGAIN_SOON, Facts
 from toolserving.rollout.fleet import statuses_of
 from toolserving.rollout.observed import Access, Commit, Digest, Failed
 from toolserving.rollout.states import Rollout
-from toolserving.workloads.jobs import is_offline
+from toolserving.workloads.jobs import FETCHER, is_offline
 from toolserving.workloads.meta import label_of
 from toolserving.workloads.pod import ENGINE
 
@@ -29,7 +29,7 @@ def digest_of(state: Rollout, facts: Facts, spec: Spec) -> Resolved:
     engine = spec.engine
     if engine.digest:
         return Resolved(engine.digest)
-    name = f"{engine.image}:{engine.image_tag}"
+    name = engine.tagged_image
     found = _pinned(state, facts, name, Digest(engine.image, engine.image_tag, access_for(spec), _refresh(state)))
     if isinstance(found.value, Failed) and (reported := _from_a_pod(state, facts, name, engine.image)) is not None:
         return Resolved(reported, Pin(name=name, value=reported))
@@ -44,9 +44,8 @@ def commit_of(state: Rollout, facts: Facts, spec: Spec, adapter: AdapterSpec | N
         return Resolved("")
     if is_commit(source.revision) or is_offline(spec):
         return Resolved(source.revision)
-    endpoint = next((variable.value for variable in spec.engine.env if variable.name == "HF_ENDPOINT"), None)
     token = (secret.name, secret.key) if secret else None
-    question = Commit(name, source.revision, token, endpoint, _refresh(state))
+    question = Commit(name, source.revision, token, spec.engine.variable("HF_ENDPOINT"), _refresh(state))
     return _pinned(state, facts, f"{name}@{source.revision}", question)
 
 
@@ -84,7 +83,7 @@ def _from_a_pod(state: Rollout, facts: Facts, image: str, repository: str) -> st
         return None
     for pod in facts.fleet.pods:
         for status in statuses_of(pod):
-            ours = label_of(pod, names.REVISION) == candidate.name and status["name"] in (ENGINE, "fetch")
+            ours = label_of(pod, names.REVISION) == candidate.name and status["name"] in (ENGINE, FETCHER)
             if ours and status.get("imageID"):
                 source, _, digest = status["imageID"].rpartition("://")[2].partition("@")
                 # A digest under another name is a node's own, and could not be pulled.

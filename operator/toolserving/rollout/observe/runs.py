@@ -17,6 +17,7 @@ from toolserving.rollout.standing import MAX_ATTEMPTS, attempts
 from toolserving.rollout.states import Rollout, Running
 from toolserving.rollout.wording import kubectl, one_line
 from toolserving.verdict import VerdictMessage, report_in
+from toolserving.workloads.jobs import GATE
 from toolserving.workloads.meta import name_of
 
 BAD_INPUT = 2
@@ -142,7 +143,7 @@ def _with_report(run: Run, facts: Facts, pod: Json, said: VerdictMessage) -> Ver
         return said
     report = None
     if said.report_sha256:
-        log = facts.answers.log(Log(name_of(pod), "gate", False, pod["metadata"]["uid"]))
+        log = facts.answers.log(Log(name_of(pod), GATE, False, pod["metadata"]["uid"]))
         report = report_in(log or "", said.report_sha256)
     refusal = facts.observed.refusals.get(("ConfigMap", report_name(run)))
     patient = said.verdict == "pass" and not facts.clock.reached((run.ended_at or facts.now) + REPORT_PATIENCE)
@@ -163,7 +164,7 @@ def _ended_pod(run: Run, facts: Facts) -> Json | None:
 
 def _gate_state(pod: Json) -> Json:
     """That of the gate's own container, for a sidecar may outlive it."""
-    return next((status.get("state", {}) for status in statuses_of(pod) if status["name"] == "gate"), {})
+    return next((status.get("state", {}) for status in statuses_of(pod) if status["name"] == GATE), {})
 
 
 def _read(terminated: Json) -> VerdictMessage:

@@ -75,7 +75,7 @@ def _has_fetched(facts: Facts, candidate: Candidate) -> bool:
     """The container's exit counts, for a Job never ends while an injected sidecar runs."""
     job = _fetch_job(facts, candidate)
     statuses = [status for pod in (facts.fleet.pods_of(job) if job else []) for status in statuses_of(pod)]
-    ends = [status.get("state", {}).get("terminated", {}) for status in statuses if status["name"] == "fetch"]
+    ends = [status.get("state", {}).get("terminated", {}) for status in statuses if status["name"] == jobs.FETCHER]
     return bool(job.get("status", {}).get("succeeded")) or any(end.get("exitCode") == 0 for end in ends)
 
 

@@ -28,7 +28,7 @@ LOOK_AGAIN = timedelta(minutes=5)
 def intent_of(state: Rollout, facts: Facts) -> Intent:
     """What the user asks for; or, once that is serving, the next upgrade of it."""
     stable, policy = state.stable, facts.spec.upgrade
-    if policy and stable and stable.revision.upgraded_from == _spec_image(facts):
+    if policy and stable and stable.revision.upgraded_from == facts.spec.engine.reference:
         asked = _at_release(state, facts, stable.revision.version, tag_of(stable.revision))
         if asked.target and asked.target.revision.revision == stable.name:
             asked = marked(asked, automatic=stable.revision.automatic)
@@ -150,9 +150,4 @@ def _time_needed(facts: Facts, serving: Revision) -> timedelta:
 
 def _at_release(state: Rollout, facts: Facts, version: str, tag: str) -> Intent:
     spec = facts.spec.but(engine=facts.spec.engine.but(version=version, tag=tag, digest=None))
-    return marked(resolve(state, facts, facts.resource.but(spec=spec)), upgraded_from=_spec_image(facts))
-
-
-def _spec_image(facts: Facts) -> str:
-    engine = facts.spec.engine
-    return f"{engine.image}:{engine.image_tag}" + (f"@{engine.digest}" if engine.digest else "")
+    return marked(resolve(state, facts, facts.resource.but(spec=spec)), upgraded_from=facts.spec.engine.reference)
