@@ -15,6 +15,8 @@ Event = Literal[
     "Verified", "VerificationFailed", "Requested", "Recovered",
     "ShadowStarted", "ShadowEnded", "CanaryStep", "CanaryEnded", "LiveFailure", "LiveRecovery", "SickPod",
 ]  # fmt: skip
+TURNING_POINTS = ("Started", "Promoted", "Forced", "Rejected", "RolledBack")
+"""The events whose entries say what their revision changed."""
 Phase = Literal[
     "Pending", "Fetching", "Starting", "Gating", "AwaitingApproval", "Shifting", "Verifying", "Scaling", "Ready",
     "Rejected", "RolledBack", "Stalled", "Shadowing", "Canary",

@@ -2,15 +2,13 @@
 
 import click
 
-from toolserving.api.status import Entry
+from toolserving.api.status import TURNING_POINTS, Entry
 from toolserving.bench.text import percent
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._options import json_option, kubectl_options, name_argument
 from toolserving.cli._summary import check_of
 from toolserving.cli._terminal import echo_json, moment, table
 from toolserving.rollout.wording import split_advice
-
-_TURNING_POINTS = ("Started", "Rejected", "Promoted", "Forced", "RolledBack")
 
 
 @click.command("history")
@@ -33,7 +31,8 @@ def command(cluster: Cluster, name: str, as_json: bool) -> None:
 def _row(entry: Entry) -> list[str]:
     # Beside a rejection, an accuracy would be taken for its cause.
     accuracy = entry.schema_accuracy if entry.verdict in (None, "pass") else None
-    change = entry.change if entry.event in _TURNING_POINTS else None
+    # An earlier release stored the change with every event.
+    change = entry.change if entry.event in TURNING_POINTS else None
     is_quoted = entry.check and entry.check.partition(": ")[2] in entry.message
     told = {"Failed": None if is_quoted else entry.check, "Change": change}
     more = [f"{label}: {text.rstrip('.')}." for label, text in told.items() if text and text not in entry.message]

@@ -111,7 +111,11 @@ class Fleet:
         return [one for one in self.replicas if not one.leaving and one.revision not in (*self.workloads, *but)]
 
     def live(self, revision: str) -> list[Replica]:
+        """Those that are not on their way out, ready or not."""
         return [replica for replica in self.replicas if replica.revision == revision and not replica.leaving]
+
+    def live_pods(self, revision: str) -> list[Json]:
+        return [pod for replica in self.live(revision) for pod in replica.pods]
 
     def size(self, revision: str) -> int:
         workload = self.workloads.get(revision)

@@ -67,7 +67,8 @@ def passes_with(revision: Revision, suite_key: str) -> list[GateRecord]:
 
 def _model_passed(record: GateRecord) -> bool:
     """An adapter that failed takes no baseline from the model or the other adapters. The gate leaves its part out."""
-    return record.verdict == "pass" or {line.startswith(ADAPTER_CHECK) for line in record.failures} == {True}
+    only_adapters_failed = bool(record.failures) and all(line.startswith(ADAPTER_CHECK) for line in record.failures)
+    return record.verdict == "pass" or only_adapters_failed
 
 
 def baseline_of(revision: Revision, suite_key: str) -> GateRecord | None:

@@ -104,6 +104,10 @@ def tag_of(revision: Revision) -> str:
     return revision.image.partition("@")[0].rpartition(":")[2]
 
 
+def is_same_model(one: Revision, other: Revision) -> bool:
+    return (one.model, one.model_revision) == (other.model, other.model_revision)
+
+
 def _with_pinned_adapters(spec: Spec, pins: Pins) -> Spec:
     pinned = [one.but(revision=pins.adapters.get(one.name, one.revision)) for one in spec.model.adapters]
     return spec.but(model=spec.model.but(adapters=pinned))

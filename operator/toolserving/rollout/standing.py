@@ -31,7 +31,9 @@ def standing(stable: Stable, facts: Facts) -> Literal["passed", "pending", "fail
         return "silent"
     if revision.forced:
         return "forced"
-    if (revision.failed_verifications or 0) >= CONFIRMED if passes else facts.gate and facts.gate.latest(revision):
+    # Under a gate that it has passed, a failure must be confirmed. Under any other, one failure is enough.
+    is_confirmed = (revision.failed_verifications or 0) >= CONFIRMED
+    if (passes and is_confirmed) or (not passes and facts.gate and facts.gate.latest(revision)):
         return "failed"
     return "unknown" if is_unknown else "passed" if passes else "pending"
 

@@ -216,6 +216,11 @@ class Rollout:
         return self.serving.stable if isinstance(self.serving, Serves) else None
 
     @property
+    def running(self) -> tuple[Running, ...]:
+        """The stable revision and then the candidate, as far as there are any."""
+        return tuple(one for one in (self.stable, self.candidate) if one)
+
+    @property
     def outgoing(self) -> tuple[str, ...]:
         if isinstance(self.serving, Withdrawing):
             return (self.serving.canary,)

@@ -124,9 +124,7 @@ def workload_trouble(fleet: Fleet, revision: str) -> Trouble | None:
         and label_of(pod, names.ROLE) in ("engine", "worker")
         and pod["status"].get("reason")
     ]
-    return _refusal(fleet, revision) or trouble_of(
-        [*(pod for one in fleet.live(revision) for pod in one.pods), *failed]
-    )
+    return _refusal(fleet, revision) or trouble_of([*fleet.live_pods(revision), *failed])
 
 
 def lacks_room(fleet: Fleet, revision: str) -> bool:
@@ -138,7 +136,7 @@ def _refusal(fleet: Fleet, revision: str) -> Trouble | None:
     failure = condition_of(fleet.workloads.get(revision, {}), "ReplicaFailure")
     if failure.get("status") == "True":
         return Trouble(Reason.PodRefused, sentence(f"The cluster refuses the pod: {failure.get('message')}"))
-    for pod in (name_of(pod) for replica in fleet.live(revision) for pod in replica.pods):
+    for pod in map(name_of, fleet.live_pods(revision)):
         refusals = [one for one in fleet.unclaimed.get(pod, []) if one.get("reason") == "FailedResourceClaimCreation"]
         if last := max(refusals, key=lambda event: event.get("lastTimestamp") or "", default=None):
             # Each attempt names another claim, and the status is not to change with each.

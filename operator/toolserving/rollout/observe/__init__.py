@@ -67,5 +67,6 @@ def with_intent(state: Rollout, facts: Facts) -> Facts:
 
 def events(state: Rollout, facts: Facts) -> Iterator[Event]:
     yield from recovery.events(state, facts)
-    for watcher in () if isinstance(state.serving, Recovering) else WATCHERS:
-        yield from watcher(state, facts)
+    if not isinstance(state.serving, Recovering):
+        for watcher in WATCHERS:
+            yield from watcher(state, facts)

@@ -16,8 +16,8 @@ KEEPS_CRASHING = 3
 
 def crashes_of(running: Running, facts: Facts) -> tuple[Crash, ...]:
     crashes = list(running.crashes)
-    for replica in facts.fleet.replicas:
-        for found in exits_of(replica.pods) if replica.revision == running.name else ():
+    for replica in (one for one in facts.fleet.replicas if one.revision == running.name):
+        for found in exits_of(replica.pods):
             if found.id in running.excused or any(crash.id == found.id for crash in crashes):
                 continue
             trouble = diagnose(found, facts)

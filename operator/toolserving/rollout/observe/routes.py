@@ -37,7 +37,9 @@ def wanted_route(state: Rollout, facts: Facts) -> Route:
     if not state.stable:
         return Route()
     split = shares.split(state, facts)
-    if _spares_the_service(state, facts, state.stable, split) if split else stands_alone(state, facts, state.stable):
+    if split and _spares_the_service(state, facts, state.stable, split):
+        return only(state.stable.name)
+    if not split and stands_alone(state, facts, state.stable):
         return only(state.stable.name)
     running = {revision for revision in fleet.revisions if fleet.size(revision) or fleet.live(revision)}
     if running <= set(state.in_service) and fleet.revisions <= _verified(state):

@@ -10,7 +10,7 @@ from toolserving.api.base import Json
 from toolserving.api.status import GateRecord, Run
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
-from toolserving.rollout.fleet import condition_of, is_terminating, statuses_of
+from toolserving.rollout.fleet import condition_of, is_ready, is_terminating, statuses_of
 from toolserving.rollout.observe.admission import job_trouble
 from toolserving.rollout.observed import Log
 from toolserving.rollout.standing import MAX_ATTEMPTS, attempts
@@ -37,9 +37,9 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
         return
     if not (tested(state) and facts.gate and run.key == facts.gate.whole):
         yield on.RunOutdated()
-    if not run.uid and (job := facts.fleet.owned.get(("Job", run.job))):
+    if not run.uid and (job := _job(run, facts)):
         yield on.RunSeen(run.but(uid=job["metadata"]["uid"]))
-    if not run.ended_at and _ended_pod(run, facts) and not facts.fleet.has("ConfigMap", report_name(run)):
+    if not run.ended_at and _ended_pod(run, facts) and not _has_report(run, facts):
         yield on.RunSeen(run.but(ended_at=facts.now))
 
 
@@ -76,7 +76,7 @@ def record_of(run: Run, running: Running, facts: Facts) -> GateRecord | None:
         key=facts.gate.key,
         suite_key=facts.gate.suite_key(running.revision),
         suite_digest=ended.suite_digest,
-        report=report_name(run) if ("ConfigMap", report_name(run)) in facts.fleet.owned else None,
+        report=report_name(run) if _has_report(run, facts) else None,
     )
 
 
@@ -90,15 +90,14 @@ def obstacle(run: Run, facts: Facts) -> str | None:
     """What keeps the gate from running. One that has ended tells its verdict by its exit code, which is no crash."""
     if _ended_pod(run, facts):
         return None
-    job = facts.fleet.owned.get(("Job", run.job))
+    job = _job(run, facts)
     trouble = job_trouble(facts, job) if job else None
     return trouble.message if trouble else facts.observed.refusals.get(("Job", run.job))
 
 
 def is_blocked(run: Run, facts: Facts) -> bool:
     """Whether `gate.stallTimeout` has passed, and something known still keeps the run's pod from starting."""
-    job = facts.fleet.owned.get(("Job", run.job))
-    phases = {pod.get("status", {}).get("phase", "Pending") for pod in (facts.fleet.pods_of(job) if job else [])}
+    phases = {pod.get("status", {}).get("phase", "Pending") for pod in _pods(run, facts)}
     is_late = facts.clock.reached(run.since + facts.spec.gate.stall_timeout.delta)
     return is_late and phases <= {"Pending"} and bool(obstacle(run, facts))
 
@@ -114,10 +113,10 @@ def ending(run: Run, facts: Facts) -> VerdictMessage | Unstored | None:
     # The serving revision may be scaled down at any time, which alone is no reason to give up.
     if lost and (run.purpose == "gate" or len(lost) == len(run.replicas)):
         return engine_went
-    job = facts.fleet.owned.get(("Job", run.job))
+    job = _job(run, facts)
     if run.uid and (job is None or job["metadata"]["uid"] != run.uid or is_terminating(job)):
         return _inconclusive("The gate Job was deleted.")
-    pods = facts.fleet.pods_of(job) if job else []
+    pods = _pods(run, facts)
     for pod in pods:
         state = _gate_state(pod)
         if "terminated" in state:
@@ -126,7 +125,7 @@ def ending(run: Run, facts: Facts) -> VerdictMessage | Unstored | None:
         went = is_terminating(pod) or pod.get("status", {}).get("phase") == "Failed"
         if went or ("running" in state and condition_of(pod, "Ready").get("reason") == "NodeNotReady"):
             return _inconclusive("The gate's pod was evicted, was deleted or lost its node.")
-        if "running" in state and condition_of(pod, "Ready").get("status") == "True":
+        if "running" in state and is_ready(pod):
             return None
     failed = condition_of(job or {}, "Failed")
     if failed.get("status") == "True" and not pods:
@@ -139,7 +138,7 @@ def ending(run: Run, facts: Facts) -> VerdictMessage | Unstored | None:
 
 def _with_report(run: Run, facts: Facts, pod: Json, said: VerdictMessage) -> VerdictMessage | Unstored | None:
     """A pass counts only once its report is stored, for that is the next gate's baseline."""
-    if ("ConfigMap", report_name(run)) in facts.fleet.owned:
+    if _has_report(run, facts):
         return said
     report = None
     if said.report_sha256:
@@ -157,9 +156,21 @@ def _with_report(run: Run, facts: Facts, pod: Json, said: VerdictMessage) -> Ver
     return said
 
 
+def _job(run: Run, facts: Facts) -> Json | None:
+    return facts.fleet.owned.get(("Job", run.job))
+
+
+def _pods(run: Run, facts: Facts) -> list[Json]:
+    job = _job(run, facts)
+    return facts.fleet.pods_of(job) if job else []
+
+
+def _has_report(run: Run, facts: Facts) -> bool:
+    return facts.fleet.has("ConfigMap", report_name(run))
+
+
 def _ended_pod(run: Run, facts: Facts) -> Json | None:
-    job = facts.fleet.owned.get(("Job", run.job))
-    return next((pod for pod in facts.fleet.pods_of(job) if "terminated" in _gate_state(pod)), None) if job else None
+    return next((pod for pod in _pods(run, facts) if "terminated" in _gate_state(pod)), None)
 
 
 def _gate_state(pod: Json) -> Json:

@@ -13,6 +13,7 @@ from toolserving.rollout.live.evidence import summed
 from toolserving.rollout.live.pairs import Differences, differences, lean_worse
 from toolserving.rollout.live.relays import senders, without_each_relay
 from toolserving.rollout.observe import shares
+from toolserving.rollout.revision import is_same_model
 from toolserving.rollout.states import Candidate, Rollout, Stable
 from toolserving.rollout.wording import title
 
@@ -106,10 +107,8 @@ def _comparisons(counts: Counts, stable: Stable, candidate: Candidate) -> list[t
     if lacking := adapters.removed(old, new):
         words += f" It refuses requests for the adapters that it no longer has: {', '.join(lacking)}."
     found: list[tuple[_Comparison, str]] = [(_faults, words)]
-    is_same_model = (old.model, old.model_revision) == (new.model, new.model_revision) and not adapters.changed(
-        old, new
-    )
-    if is_same_model and dropped - (swapped - dropped) > MOST_LOST * calls:
+    has_same_weights = is_same_model(old, new) and not adapters.changed(old, new)
+    if has_same_weights and dropped - (swapped - dropped) > MOST_LOST * calls:
         found.append((_lost, f"it made no call on {dropped} of the {calls} on which the serving revision made one."))
     return found
 

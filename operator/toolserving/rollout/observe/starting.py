@@ -116,7 +116,7 @@ def _spare(facts: Facts, candidate: Candidate) -> int:
 
 def _trouble(state: Rollout, facts: Facts, candidate: Candidate) -> Trouble | None:
     trouble = workload_trouble(facts.fleet, candidate.name)
-    pods = [pod for replica in facts.fleet.live(candidate.name) for pod in replica.pods]
+    pods = facts.fleet.live_pods(candidate.name)
     if trouble and trouble.reason in (Reason.Crashing, Reason.BadLuck):
         return crashes.diagnose(next(exits_of(pods)), facts)
     if trouble or pods:

@@ -114,9 +114,8 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
         yield on.HeldBefore(refused)
     elif candidate := state.candidate:
         settings = wanted.settings if is_unstarted(state, facts, candidate) else candidate.revision.settings
-        if (
-            revision := candidate.revision.but(pinning=wanted.pinning, settings=settings, **origin)
-        ) != candidate.revision:
+        revision = candidate.revision.but(pinning=wanted.pinning, settings=settings, **origin)
+        if revision != candidate.revision:
             yield on.Updated(replace(candidate, revision=revision))
     else:
         yield from _stuck_shift(state, facts)

@@ -48,7 +48,7 @@ def writes(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) ->
 
 def _wanted(state: Rollout, facts: Facts, route: Route, sizes: dict[str, int]) -> list[Json]:
     resource, candidate, renewed = facts.resource, state.candidate, _to_renew(state, facts)
-    current = [running.name for running in (state.stable, candidate) if running]
+    current = [running.name for running in state.running]
     previous = [revision.revision for revision in state.previous]
     # The latest held revisions keep their records, so that a user can see what they changed.
     held = [one.revision for one in (state.held, *state.quarantine[:MAX_HELD_RECORDS]) if one]
@@ -107,9 +107,8 @@ def _records(facts: Facts, revisions: list[str], renewed: str | None) -> list[Js
 def _to_renew(state: Rollout, facts: Facts) -> str | None:
     """A candidate that was held before, and has a record of an earlier operator's."""
     candidate, target = state.candidate, facts.target
-    if not (
-        candidate and target and (record := facts.record(candidate.name)) and is_unstarted(state, facts, candidate)
-    ):
+    record = facts.record(candidate.name) if candidate and is_unstarted(state, facts, candidate) else None
+    if not (candidate and target and record):
         return None
     fresh = workload.record(facts.resource, candidate.name, target.blueprint)
     return candidate.name if record.get("data") != fresh["data"] else None

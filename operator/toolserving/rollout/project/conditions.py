@@ -55,13 +55,10 @@ def verification(stable: Stable, facts: Facts) -> Truth:
         record = (facts.gate and facts.gate.latest(revision)) or revision.verification
         why = record.message if record else ""
         return False, "VerificationFailed", f"The serving {title(revision)} fails the gate, and keeps serving. {why}"
-    if stands in ("unknown", "silent") and (misses := stable.misses):
-        if stands == "silent":
-            return (
-                False,
-                "Unresponsive",
-                f"The serving {title(revision)} is ready but does not answer. {misses.last.message}",
-            )
+    if stands == "silent" and (misses := stable.misses):
+        why = misses.last.message
+        return False, "Unresponsive", f"The serving {title(revision)} is ready but does not answer. {why}"
+    if stands == "unknown" and (misses := stable.misses):
         why = f"{misses.count} runs in a row were inconclusive. {misses.last.message}"
         return False, "GateInconclusive", f"Cannot verify the serving {title(revision)}. {why}"
     if finding := revision.finding:

@@ -10,6 +10,7 @@ from toolserving.rollout import adapters
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.observe import runs
 from toolserving.rollout.observe.crashes import last_words
+from toolserving.rollout.revision import is_same_model
 from toolserving.rollout.standing import baseline, first_pass, is_stored
 from toolserving.rollout.states import Fetching, Rollout
 from toolserving.workloads import jobs, network
@@ -65,7 +66,5 @@ def _setup(state: Rollout, facts: Facts, run: Run, revision: Revision) -> jobs.R
         adapter_first_baselines={one.name: first for one in revision.adapters or [] if (first := first_report(one))},
         changed_adapters=adapters.changed(stable, revision) if stable else (),
         outside_baseline=None if stable else facts.spec.gate.baseline,
-        model_changed=bool(
-            stable and (stable.model, stable.model_revision) != (revision.model, revision.model_revision)
-        ),
+        model_changed=bool(stable and not is_same_model(stable, revision)),
     )

@@ -84,7 +84,7 @@ def _summary(record: Record, revision: Revision) -> Live:
 
 def _counted(state: Rollout) -> list[Revision]:
     """With the last that was held, so that a user can see what went wrong."""
-    running = [one.revision for one in (state.stable, state.candidate) if one]
+    running = [one.revision for one in state.running]
     found = [*running, *state.previous, *state.quarantine[:1], *([state.held] if state.held else [])]
     return list({revision.revision: revision for revision in reversed(found)}.values())
 

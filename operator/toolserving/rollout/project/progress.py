@@ -5,6 +5,7 @@ from datetime import datetime
 
 from toolserving.api import names
 from toolserving.api.status import Phase
+from toolserving.judge.text import counted
 from toolserving.rollout.actions import Write
 from toolserving.rollout.facts import LOOK_AGAIN_SOON, Facts
 from toolserving.rollout.observe import canary, recovery, runs, shadow, starting
@@ -30,9 +31,13 @@ from toolserving.rollout.troubles import workload_trouble
 from toolserving.rollout.wording import kubectl, title
 from toolserving.workloads.meta import label_of
 
+#: The events that count as getting further.
 STEPS = ("Started", "Passed", "Promoted", "Forced", "RolledBack", "Recovered")
+#: These have limits of their own, or none, so `rollout.startTimeout` does not apply: the first while a run goes on.
 RUNNING = [reason.name for reason in (Reason.Gating, Reason.MeasuringBaseline, Reason.Verifying)]
 UNHURRIED = [reason.name for reason in (Reason.Shadowing, Reason.AwaitingApproval, Reason.Canary)]
+#: The standings of a stable revision that stall its resource.
+IN_DOUBT = ("failed", "unknown", "silent")
 HELD_PHASES: dict[str, Phase] = {"Rejected": "Rejected", "RolledBack": "RolledBack"}
 
 
@@ -76,9 +81,8 @@ def in_the_background(state: Rollout, facts: Facts, progress: Progress, ready: i
 
 def _refusal(facts: Facts, writes: list[Write]) -> Progress | None:
     for write in writes:
-        if (refusal := facts.observed.refusals.get(write.key)) and label_of(
-            write.body, names.ROLE
-        ) not in names.KEPT_UP:
+        refusal = facts.observed.refusals.get(write.key)
+        if refusal and label_of(write.body, names.ROLE) not in names.KEPT_UP:
             facts.clock.wake_in(LOOK_AGAIN_SOON)
             reason = Reason.NameConflict if refusal == NOT_OURS else Reason.WriteRefused
             return reason.says(f"Cannot {write.verb} {' '.join(write.key)}. {refusal}")
@@ -115,9 +119,8 @@ def _of_the_spec(state: Rollout, facts: Facts) -> Progress:
             return _gating(state, facts, candidate)
         case AwaitingApproval(candidate):
             promote = kubectl(resource, f"toolserving promote {resource.name}")
-            return Reason.AwaitingApproval.says(
-                f"The gate passed {title(candidate.revision)}. To promote it: {promote}"
-            )
+            message = f"The gate passed {title(candidate.revision)}. To promote it: {promote}"
+            return Reason.AwaitingApproval.says(message)
     assert state.stable, "with nothing serving, the spec's revision is on trial or held"
     if goal.revision.revision != state.stable.name:
         trouble = workload_trouble(facts.fleet, state.stable.name)
@@ -128,9 +131,8 @@ def _of_the_spec(state: Rollout, facts: Facts) -> Progress:
 
 def _gating(state: Rollout, facts: Facts, candidate: Candidate) -> Progress:
     if owes_baseline(state, facts):
-        return _blocked(state, facts) or Reason.MeasuringBaseline.says(
-            "Measuring the serving revision first, as a baseline."
-        )
+        measuring = Reason.MeasuringBaseline.says("Measuring the serving revision first, as a baseline.")
+        return _blocked(state, facts) or measuring
     run = runs.run_of(state, candidate)
     if run and (blocked := _blocked(state, facts)):
         return blocked
@@ -152,7 +154,7 @@ def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
     count = f"{ready} of {replicas} replicas of {name} are ready. {trouble.message if trouble else ''}"
     if state.outgoing:
         return Reason.Shifting.says(f"Shifting traffic: {count}", cause)
-    if stands in ("failed", "unknown", "silent"):
+    if stands in IN_DOUBT:
         _, doubt, message = conditions.verification(stable, facts)
         return Reason[doubt].says(message)
     if (finding := stable.revision.finding) and finding.reason == "LiveRegression":
@@ -162,12 +164,12 @@ def _serving(state: Rollout, facts: Facts, stable: Stable) -> Progress:
     if stands == "pending" and replicas:
         why = "The gate has changed" if has_passed(stable.revision) else "There is no record that it passed"
         return _blocked(state, facts, Reason.Verifying) or Reason.Verifying.says(f"{why}, so {name} is verified again.")
-    has_service = ("Service", facts.resource.service_name) in facts.fleet.owned
+    has_service = facts.fleet.has("Service", facts.resource.service_name)
     if not has_service or any(route != only(stable.name) for route in live_routes(state, facts)):
         return Reason.Shifting.says(f"Sending traffic to {name}.")
     reason = Reason.ScaledToZero if not replicas else Reason.Forced if stands == "forced" else Reason.Serving
     doubt = f" {finding.message}" if finding else ""
-    return reason.says(f"Serving {name} on {replicas} replica{'s' * (replicas != 1)}.{doubt}")
+    return reason.says(f"Serving {name} on {counted(replicas, 'replica')}.{doubt}")
 
 
 def _is_background_work(state: Rollout, facts: Facts, ready: int) -> bool:
@@ -178,7 +180,5 @@ def _is_background_work(state: Rollout, facts: Facts, ready: int) -> bool:
     if left := state.canary and find(state.quarantine, state.canary):
         return bool(left.automatic and target and target.revision.revision == stable.name)
     if state.candidate:
-        return bool(
-            state.candidate.revision.automatic and standing(stable, facts) not in ("failed", "unknown", "silent")
-        )
+        return bool(state.candidate.revision.automatic and standing(stable, facts) not in IN_DOUBT)
     return bool(stable.revision.automatic and state.outgoing and target and target.revision.revision == stable.name)

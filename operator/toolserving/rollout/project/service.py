@@ -15,7 +15,7 @@ def routers(state: Rollout, facts: Facts, route: Route) -> list[Json]:
     resource, found = facts.resource, []
     if _foreign(facts) is None or _may_adopt(state, facts):
         found.append(network.service(resource, route.label))
-    if ("Service", resource.service_name) not in facts.fleet.owned:
+    if not facts.fleet.has("Service", resource.service_name):
         # After a renaming, the old Service goes on working until there is a new one.
         for old in facts.fleet.with_role("traffic"):
             if old["kind"] == "Service":
@@ -74,7 +74,7 @@ def is_moving_in(state: Rollout) -> bool:
 
 def _unlisted(facts: Facts) -> Json | None:
     name = facts.resource.service_name
-    return None if ("Service", name) in facts.fleet.owned else facts.answers.look_up("Service", name)
+    return None if facts.fleet.has("Service", name) else facts.answers.look_up("Service", name)
 
 
 def _foreign(facts: Facts) -> Json | None:

@@ -37,13 +37,13 @@ def _lost_records(state: Rollout, facts: Facts) -> Iterator[str]:
 
 
 def _waivers(state: Rollout) -> Iterator[str]:
-    for revision in (running.revision for running in (state.stable, state.candidate) if running):
+    for revision in (running.revision for running in state.running):
         waivers = (one for record in (revision.gate, revision.verification) if record for one in record.waivers or [])
         yield from (f"A floor was waived for {title(revision)}. {waiver}" for waiver in dict.fromkeys(waivers))
 
 
 def _untried(state: Rollout) -> Iterator[str]:
-    for revision in (running.revision for running in (state.stable, state.candidate) if running):
+    for revision in (running.revision for running in state.running):
         doubts = (one.message for one in exposures(revision) if one.outcome == "inconclusive")
         yield from (f"Real traffic gave no verdict on {title(revision)}. {doubt}" for doubt in doubts)
 

@@ -26,7 +26,6 @@ MAX_PINS = 48
 """Room for the pins of a stable revision and a candidate that each have the most adapters."""
 
 _NAMING_REPORTS = ("gate", "verification", "inconclusive", "hold")
-_TURNING_POINTS = ("Started", "Promoted", "Forced", "Rejected", "RolledBack")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def tell(
     entry = Entry(at=facts.now, event=event, message=one_line(message), report=report)
     if revision:
         entry = entry.but(revision=revision.revision, version=revision.version, automatic=revision.automatic)
-    if revision and event in _TURNING_POINTS:
+    if revision and event in status.TURNING_POINTS:
         entry = entry.but(change=revision.change)
     if record:
         entry = entry.but(verdict=record.verdict, schema_accuracy=record.schema_accuracy, report=record.report)
@@ -172,7 +171,7 @@ def tidy(state: Rollout) -> Rollout:
 
 def _recent_first_passes(state: Rollout) -> Iterator[FirstPass]:
     """So many of the model's, and as many of each adapter that serves or may serve again."""
-    revisions = [*(one.revision for one in (state.stable, state.candidate) if one), *state.previous[:MAX_PREVIOUS]]
+    revisions = [*(one.revision for one in state.running), *state.previous[:MAX_PREVIOUS]]
     room = dict.fromkeys([None, *(name for one in revisions for name in names_of(one))], MAX_FIRST_PASSES)
     for first in state.first_passes:
         if room.get(first.adapter):
@@ -181,7 +180,7 @@ def _recent_first_passes(state: Rollout) -> Iterator[FirstPass]:
 
 
 def reports_kept(state: Rollout) -> set[str]:
-    current = [*(flat(one) for one in (state.stable, state.candidate) if one), state.held, *state.previous]
+    current = [*map(flat, state.running), state.held, *state.previous]
     records = [getattr(revision, name) for revision in current if revision for name in _NAMING_REPORTS]
     recent = [entry.report for entry in state.history if entry.report][-MAX_OTHER_REPORTS:]
     needed = [record.report for record in records if record and record.report]

@@ -59,9 +59,8 @@ def approve(state: Rollout, event: on.Approve, facts: Facts) -> Rollout:
         ahead = {"gate": True, "shadow": asked.shadow and not revision.shadow, "canary": asked.canary}
         then = f"It is promoted once it has passed its {' and its '.join(filter(ahead.get, ahead))}."
     message = f"Approved {title(revision)}. {then}"
-    return _granted(
-        state.having(replace(event.candidate, revision=revision, approved=True)), event, facts, revision, message
-    )
+    state = state.having(replace(event.candidate, revision=revision, approved=True))
+    return _granted(state, event, facts, revision, message)
 
 
 def force(state: Rollout, event: on.Force, facts: Facts) -> Rollout:
