@@ -128,7 +128,7 @@ class Cluster:
 
         path = self._collection(everywhere)
         query = {"fieldSelector": f"metadata.name={name}"} if name else {}
-        connected = None
+        connected = None  # None until the first answer, and False during an outage.
         while True:
             try:
                 listed = self.connection.get(path, **query)

@@ -19,16 +19,17 @@ from toolserving.doctor.claims import Inventory
 from toolserving.doctor.install import Operator
 from toolserving.doctor.subject import Subject
 from toolserving.registry import hub
-from toolserving.registry.credentials import for_repository
+from toolserving.registry.credentials import docker_configs_in, for_repository
 from toolserving.registry.http import new_session
 from toolserving.registry.images import Registry
 from toolserving.workloads import devices
+from toolserving.workloads.network import OPERATOR_LABELS
 
 T = TypeVar("T")
 CORE = "/api/v1"
 DEVICES = f"/apis/{devices.API_VERSION}"
 _LIVE = "status.phase!=Succeeded,status.phase!=Failed"
-_OPERATOR = "app.kubernetes.io/name=toolserving,app.kubernetes.io/component=operator"
+_OPERATOR = ",".join(f"{label}={value}" for label, value in OPERATOR_LABELS.items())
 
 
 def if_allowed(read: Callable[[], T]) -> T | None:
@@ -128,12 +129,11 @@ class Survey:
         mirrors = dict(pair.split("=", 1) for pair in self.option("--registry-mirror"))
         account = if_allowed(lambda: self.find("ServiceAccount", pod.get("serviceAccountName", "default")))
         pulls = pod.get("imagePullSecrets") or (account or {}).get("imagePullSecrets", [])
-        secrets = [self._secret(secret["name"]) for secret in pulls]
-        logins = [values[key] for values in secrets for key in (".dockerconfigjson", ".dockercfg") if key in values]
+        configs = docker_configs_in([self._secret(secret["name"]) for secret in pulls])
 
         async def ask(session: aiohttp.ClientSession) -> str:
             registry = Registry(session, mirrors, self.option("--insecure-registry"))
-            login = for_repository(registry.source_of(engine.image), logins)
+            login = for_repository(registry.source_of(engine.image), configs)
             if engine.digest:
                 return await registry.confirm(engine.image, engine.digest, login)
             return await registry.digest(engine.image, engine.image_tag, login)

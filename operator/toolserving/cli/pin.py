@@ -34,11 +34,11 @@ def command(cluster: Cluster, name: str, as_json: bool) -> None:
     if not spec["engine"].get("digest"):
         click.echo("Warning: the serving image has no digest, so only its tag is pinned.", err=True)
     if not serving.is_current or (candidate and not candidate.automatic):
-        click.echo(
-            plain(f"Warning: the spec asks for something other than {stable.revision}, which is serving. ")
-            + " The patch restores its version and pins; any other edit stands, and is gated.",
-            err=True,
+        warning = (
+            f"Warning: the spec asks for something other than {stable.revision}, which is serving. "
+            "The patch restores its version and pins; any other edit stands, and is gated."
         )
+        click.echo(plain(warning), err=True)
 
 
 def _pinned(adapter: Adapter) -> Json:
@@ -52,10 +52,8 @@ def _pins(stable: Revision, spec: Json) -> Json:
     engine: Json = {"version": stable.version}
     if image.repository != spec["engine"]["image"]:
         engine["image"] = image.repository
-    for field, value in {
-        "tag": None if image.tag == f"v{stable.version}" else image.tag,
-        "digest": image.digest,
-    }.items():
+    tag = None if image.tag == f"v{stable.version}" else image.tag
+    for field, value in ("tag", tag), ("digest", image.digest):
         if value or field in spec["engine"]:
             engine[field] = value
     model: Json = {} if stable.model == spec["model"]["name"] else {"name": stable.model}

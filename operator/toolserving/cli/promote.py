@@ -2,6 +2,7 @@
 
 import click
 
+from toolserving.api.names import Verb
 from toolserving.cli import BadInput
 from toolserving.cli._cluster import Serving
 from toolserving.cli._options import completing_revisions
@@ -33,7 +34,8 @@ def command(serving: Serving, revision: str | None, force: bool, reason: str | N
     if len(reason) > _LONGEST_REASON:
         raise BadInput(f"--reason has {len(reason)} characters, and the history keeps {_LONGEST_REASON}.")
     candidate = serving.status.candidate
+    verb: Verb = "force-promote" if force else "promote"
     if candidate is None:
-        return Pointless("force-promote" if force else "promote", f"{serving.name} has no candidate.")
+        return Pointless(verb, f"{serving.name} has no candidate.")
     target = candidate.revision if revision is None else choose(revision, [candidate], "the candidate")
-    return Ask("force-promote" if force else "promote", target, reason)
+    return Ask(verb, target, reason)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from toolserving.api.base import Json
+from toolserving.controller.cache import key_of
 from toolserving.controller.client import ApiError, Client
+from toolserving.controller.logs import about
 from toolserving.controller.metrics import Metrics
 from toolserving.controller.webhook import Webhook
 from toolserving.rollout.actions import Plan
@@ -23,20 +25,17 @@ class Announcer:
     webhook: Webhook
 
     async def announce(self, resource: Json, decided: Plan) -> None:
-        namespace, name = resource["metadata"]["namespace"], resource["metadata"]["name"]
+        namespace, name = key_of(resource)
         for entry in decided.entries:
             self.metrics.record(namespace, name, entry)
             self.webhook.tell(namespace, name, entry)
         news = [(entry.event, entry.message, entry.event in WARNINGS) for entry in decided.entries]
         before, now = condition_of(resource, "Stalled"), condition_of({"status": decided.status}, "Stalled")
-        if (
-            not news
-            and now["status"] == "True"
-            and (before.get("status"), before.get("reason")) != ("True", now["reason"])
-        ):
+        was_told = (before.get("status"), before.get("reason")) == ("True", now.get("reason"))
+        if not news and now["status"] == "True" and not was_told:
             news.append((now["reason"], now["message"], True))
+        subject = about(namespace, name)
         for reason, message, is_warning in news:
-            subject = {"namespace": namespace, "resource": name}
             log.log(logging.WARNING if is_warning else logging.INFO, "%s", message, extra=subject)
             try:
                 await self.client.create(_event(resource, reason, message, is_warning))

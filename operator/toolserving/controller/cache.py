@@ -16,6 +16,8 @@ from toolserving.workloads.meta import label_of, name_of
 Key = tuple[str, str]
 """A resource's namespace and name."""
 
+Slot = tuple[str, str]
+"""An object's kind and name."""
 TOMBSTONE_SECONDS = 120
 
 
@@ -35,7 +37,7 @@ class _Stored(NamedTuple):
 class Cache:
     def __init__(self, client: Client, changed: Callable[[Key], None]) -> None:
         self._client, self._changed = client, changed
-        self._objects: dict[Key, dict[tuple[str, str], _Stored]] = {}
+        self._objects: dict[Key, dict[Slot, _Stored]] = {}
         # Without these, a list that was taken before a deletion would bring the object back.
         self._tombstones: dict[tuple[Key, str, str], tuple[int, float]] = {}
         self._doubts: dict[Key, object] = {}
@@ -58,11 +60,11 @@ class Cache:
         objects = self._objects.get(key, {})
         return [msgspec.json.decode(stored.body) for (kind, _), stored in objects.items() if kind != names.KIND]
 
-    def child(self, key: Key, slot: tuple[str, str]) -> Json | None:
+    def child(self, key: Key, slot: Slot) -> Json | None:
         stored = self._objects.get(key, {}).get(slot)
         return msgspec.json.decode(stored.body) if stored else None
 
-    def versions(self, key: Key) -> dict[tuple[str, str], int]:
+    def versions(self, key: Key) -> dict[Slot, int]:
         return {slot: stored.version for slot, stored in self._objects.get(key, {}).items()}
 
     def doubt(self, key: Key) -> None:
@@ -131,7 +133,7 @@ class Cache:
                     self._remove(key, slot, version or stored.version)
         return version
 
-    async def _confirm_child(self, key: Key, slot: tuple[str, str], stored: _Stored) -> None:
+    async def _confirm_child(self, key: Key, slot: Slot, stored: _Stored) -> None:
         found = await self._client.get(slot[0], key[0], slot[1], metadata_only=stored.is_bulky)
         if found and label_of(found, names.NAME) == key[1]:
             self.put(found | {"kind": slot[0]})
@@ -145,7 +147,7 @@ class Cache:
         elif known:
             self.remove(known)
 
-    def _remove(self, key: Key, slot: tuple[str, str], version: int) -> None:
+    def _remove(self, key: Key, slot: Slot, version: int) -> None:
         objects = self._objects.get(key, {})
         if slot in objects and objects[slot].version > version:
             return
@@ -157,7 +159,11 @@ class Cache:
             self._changed(key)
 
 
-def _place(body: Json) -> tuple[Key, tuple[str, str], int]:
+def key_of(body: Json) -> Key:
+    return body["metadata"]["namespace"], body["metadata"]["name"]
+
+
+def _place(body: Json) -> tuple[Key, Slot, int]:
     metadata = body["metadata"]
     owner = name_of(body) if body["kind"] == names.KIND else label_of(body, names.NAME)
     return (metadata["namespace"], owner), (body["kind"], name_of(body)), int(metadata["resourceVersion"])

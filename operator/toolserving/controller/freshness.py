@@ -12,6 +12,7 @@ from typing import Any
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.rollout.actions import Plan, Write
+from toolserving.rollout.fleet import is_terminating
 from toolserving.workloads.meta import is_owned_by, label_of, name_of
 
 MOST_PODS_BY_NAME = 16
@@ -74,7 +75,7 @@ def _knows_every_pod(children: Sequence[Json]) -> bool:
         label_of(pod, names.REVISION)
         for pod in pods
         if label_of(pod, names.ROLE) == "engine"
-        and "deletionTimestamp" not in pod["metadata"]
+        and not is_terminating(pod)
         and pod.get("status", {}).get("phase") not in ("Succeeded", "Failed")
     ]
 

@@ -8,7 +8,7 @@ SUBJECT = ("namespace", "resource")
 
 
 def configure(form: str, level: str) -> None:
-    """`form` is `json` or `text`. A record's `extra={"namespace": …, "resource": …}` names its ToolServing."""
+    """`form` is `json` or `text`."""
     handler = logging.StreamHandler()
     handler.setFormatter({"json": _Json, "text": _Text}[form]())
     threshold = logging.getLevelNamesMapping()[level.upper()]
@@ -16,6 +16,11 @@ def configure(form: str, level: str) -> None:
     logging.basicConfig(handlers=[handler], level=max(threshold, logging.WARNING), force=True)
     logging.getLogger("toolserving").setLevel(threshold)
     logging.captureWarnings(True)
+
+
+def about(namespace: str, name: str) -> dict[str, str]:
+    """The `extra` of a record that concerns this ToolServing."""
+    return {"namespace": namespace, "resource": name}
 
 
 class _Json(logging.Formatter):

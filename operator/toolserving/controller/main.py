@@ -22,6 +22,7 @@ from toolserving.controller.announcer import Announcer
 from toolserving.controller.cache import Cache, Key
 from toolserving.controller.client import ApiError, Client
 from toolserving.controller.lease import Lease
+from toolserving.controller.logs import about
 from toolserving.controller.lookout import Lookout
 from toolserving.controller.metrics import Metrics
 from toolserving.controller.options import Options
@@ -140,7 +141,7 @@ class Operator:
 
     async def _reconcile(self, key: Key) -> float | None:
         """In how many seconds to come back. No failure reaches another resource."""
-        began, subject = time.monotonic(), {"namespace": key[0], "resource": key[1]}
+        began, subject = time.monotonic(), about(*key)
         try:
             wake_at = await self._reconciler.reconcile(key)
         except Exception as error:

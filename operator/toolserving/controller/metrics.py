@@ -12,6 +12,7 @@ from prometheus_client.core import Metric
 from toolserving.api import names
 from toolserving.api.base import Duration, Json
 from toolserving.api.status import Entry, Event, Verdict
+from toolserving.controller.cache import Key, key_of
 
 Labels = dict[str, str]
 Series = tuple[str, tuple[tuple[str, str], ...]]
@@ -64,7 +65,7 @@ class Metrics:
     ) -> None:
         self._resources = resources
         self._is_leader = is_leader
-        self._counts: dict[tuple[str, str], collections.Counter[Series]] = {}
+        self._counts: dict[Key, collections.Counter[Series]] = {}
 
         prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = registry = prometheus.CollectorRegistry()
@@ -118,7 +119,7 @@ class Metrics:
         gauges = {name: Metric(f"toolserving_{name}", about, "gauge") for name, about in GAUGES.items()}
         counters = {name: Metric(f"toolserving_{name}", about, "counter") for name, about in COUNTERS.items()}
         for resource in self._resources():
-            key = _key(resource)
+            key = key_of(resource)
             subject = {"namespace": key[0], "name": key[1]}
             for name, labels, value in _gauges(resource):
                 gauges[name].add_sample(gauges[name].name, subject | labels, value)
@@ -128,12 +129,8 @@ class Metrics:
         return [*gauges.values(), *counters.values()]
 
     def _forget_deleted(self) -> None:
-        for key in self._counts.keys() - set(map(_key, self._resources())):
-            del self._counts[key]
-
-
-def _key(resource: Json) -> tuple[str, str]:
-    return resource["metadata"]["namespace"], resource["metadata"]["name"]
+        for key in self._counts.keys() - set(map(key_of, self._resources())):
+            self._counts.pop(key, None)  # A scrape does this too, in its own thread.
 
 
 def _counted(entry: Entry) -> Iterator[Series]:

@@ -13,7 +13,7 @@ from toolserving.controller.cache import Key
 from toolserving.controller.client import ApiError, Client
 from toolserving.registry import hub
 from toolserving.registry.catalog import Catalog
-from toolserving.registry.credentials import Credentials, for_repository
+from toolserving.registry.credentials import Credentials, docker_configs_in, for_repository
 from toolserving.registry.errors import Refused, Unavailable
 from toolserving.registry.images import Registry
 from toolserving.rollout.observed import Access, Commit, Digest, Failed, OutsideQuestion, Releases
@@ -102,8 +102,7 @@ class Outside:
         if not names:  # As for a pod, the ServiceAccount's count only where it names none itself.
             account = await self._client.get("ServiceAccount", namespace, access.service_account) or {}
             names = [secret["name"] for secret in account.get("imagePullSecrets", [])]
-        secrets = [await self._secret(namespace, name) for name in names]
-        configs = [values[key] for values in secrets for key in (".dockerconfigjson", ".dockercfg") if key in values]
+        configs = docker_configs_in([await self._secret(namespace, name) for name in names])
         return for_repository(self._registry.source_of(repository), configs)
 
     async def _secret(self, namespace: str, name: str) -> dict[str, bytes]:

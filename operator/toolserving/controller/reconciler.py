@@ -9,7 +9,7 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.controller import freshness, kinds
 from toolserving.controller.announcer import Announcer
-from toolserving.controller.cache import Cache, Key
+from toolserving.controller.cache import Cache, Key, key_of
 from toolserving.controller.client import ApiError, Client
 from toolserving.controller.freshness import Reads
 from toolserving.controller.lookout import Lookout
@@ -18,6 +18,7 @@ from toolserving.controller.outside import Outside
 from toolserving.controller.scraper import Scraper
 from toolserving.controller.setbacks import PAUSE, Setbacks
 from toolserving.rollout.actions import Plan, Write
+from toolserving.rollout.fleet import is_terminating
 from toolserving.rollout.observed import (
     NOT_OURS,
     DryRun,
@@ -123,7 +124,7 @@ class Reconciler:
     async def _plan(self, key: Key, memory: _Memory, answers: dict[Question, object]) -> _Planned | None:
         while True:
             resource = self.cache.resource(key)
-            if resource is None or "deletionTimestamp" in resource["metadata"]:
+            if resource is None or is_terminating(resource):
                 return None
             observed = Observed(
                 resource,
@@ -189,7 +190,7 @@ class Reconciler:
             await self.announcer.announce(resource, decided)
 
     async def _write_child(self, write: Write, observed: Observed, setbacks: Setbacks) -> None:
-        key = _key_of(observed.resource)
+        key = key_of(observed.resource)
         before = self.cache.child(key, write.key)
         try:
             try:
@@ -208,7 +209,7 @@ class Reconciler:
 
     async def _reclaim(self, write: Write, resource: Json) -> str:
         """Why the object that is in the way stays there. Raises `Outdated` if it is a child that the plan missed."""
-        (kind, name), key = write.key, _key_of(resource)
+        (kind, name), key = write.key, key_of(resource)
         live = await self.client.get(kind, key[0], name)
         if live is None:
             raise Outdated
@@ -248,11 +249,7 @@ class Reconciler:
         """Where the cache holds metadata alone, an update must not take the content away."""
         if not kinds.is_bulky(body):
             return body
-        return (await self.client.get(body["kind"], *_key_of(body)) or {}) | body
-
-
-def _key_of(body: Json) -> Key:
-    return body["metadata"]["namespace"], body["metadata"]["name"]
+        return (await self.client.get(body["kind"], *key_of(body)) or {}) | body
 
 
 def _is_upgrading(status: Json) -> bool:

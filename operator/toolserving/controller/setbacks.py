@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from toolserving.api.base import Json
+from toolserving.controller.cache import Slot
 from toolserving.rollout.actions import Write
 from toolserving.workloads.meta import digest
 from toolserving.workloads.workload import GENERATION
@@ -13,13 +14,12 @@ from toolserving.workloads.workload import GENERATION
 PAUSE = timedelta(seconds=8)
 LONGEST_PAUSE = timedelta(minutes=5)
 
-Slot = tuple[str, str]
-"""A child's kind and name."""
+_Outcome = Literal["refused", "failed", "undone"]
 
 
 @dataclass(frozen=True)
 class _Setback:
-    outcome: Literal["refused", "failed", "undone"]
+    outcome: _Outcome
     """A refusal is the cluster's considered answer. The other two may be chance, and count from the second in a row."""
     cause: str
     write: str
@@ -83,7 +83,7 @@ class Setbacks:
         else:
             self._latest.pop(write.key, None)
 
-    def note(self, write: Write, outcome: Literal["refused", "failed", "undone"], cause: str, now: datetime) -> None:
+    def note(self, write: Write, outcome: _Outcome, cause: str, now: datetime) -> None:
         earlier = self._latest.get(write.key)
         times = earlier.times + 1 if earlier and earlier.is_undone == (outcome == "undone") else 1
         self._latest[write.key] = _Setback(outcome, cause, _fingerprint(write), times, now)

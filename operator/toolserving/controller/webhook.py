@@ -8,6 +8,7 @@ import aiohttp
 
 from toolserving.api.base import Json
 from toolserving.api.status import Entry, Event
+from toolserving.controller.logs import about
 
 log = logging.getLogger(__name__)
 
@@ -93,6 +94,4 @@ def _inert(text: str) -> str:
 
 
 def _log_loss(namespace: str, name: str, entry: Entry, why: str) -> None:
-    log.warning(
-        "The webhook was not told of %s: %s.", entry.event, why, extra={"namespace": namespace, "resource": name}
-    )
+    log.warning("The webhook was not told of %s: %s.", entry.event, why, extra=about(namespace, name))

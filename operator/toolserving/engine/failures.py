@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from toolserving.judge.text import cut
+
 MAX_LENGTH = 400
 KEPT_LINES = 200
 
@@ -72,12 +74,12 @@ def last_error(log: str) -> str:
     """The line that names the cause, fit for a status. Empty only for an empty log."""
     text = _cleaned(" ".join(" ".join(_root_cause(log).lines).split())).strip()
     advice = "".join(f"{fix} " for symptom, fix in ADVICE.items() if re.search(symptom, text))
-    return _cut(advice + text)
+    return cut(advice + text, MAX_LENGTH)
 
 
 def last_lines(log: str) -> str:
     """The end of a log, fit for a report. It is long enough for the tracebacks that follow the cause."""
-    lines = [_cut(_cleaned(line[:2000]).rstrip()) for line in COLOUR.sub("", log).splitlines()[-KEPT_LINES:]]
+    lines = [cut(_cleaned(line[:2000]).rstrip(), MAX_LENGTH) for line in COLOUR.sub("", log).splitlines()[-KEPT_LINES:]]
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -94,10 +96,6 @@ def _cleaned(text: str) -> str:
     for secret, mask in SECRETS:
         text = secret.sub(mask, text)
     return text
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= MAX_LENGTH else f"{text[: MAX_LENGTH - 1]}…"
 
 
 def _root_cause(log: str) -> Failure:

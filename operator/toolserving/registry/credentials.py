@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
@@ -34,6 +34,11 @@ class _Entry:
         patterns, labels = pattern.split("."), name.split(".")
         same_host = port == wanted_port and len(labels) == len(patterns) and all(map(fnmatchcase, labels, patterns))
         return same_host and (not self.path or f"{path}/".startswith(f"{self.path}/"))
+
+
+def docker_configs_in(secrets: Sequence[Mapping[str, bytes]]) -> list[bytes]:
+    """`secrets` are the decoded values of each pull Secret."""
+    return [values[key] for values in secrets for key in (".dockerconfigjson", ".dockercfg") if key in values]
 
 
 def for_repository(repository: str, docker_configs: Sequence[bytes]) -> Credentials | None:

@@ -15,6 +15,7 @@ from toolserving.registry.errors import Refused, Unavailable
 from toolserving.registry.http import Reply
 from toolserving.registry.names import canonical_host, full_name, host_of
 
+# The first release offered the last two from here.
 __all__ = ["Registry", "full_name", "host_of"]
 
 DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
