@@ -2,8 +2,10 @@
 
 import json
 import re
-from urllib.request import ProxyHandler, build_opener
 
+import pytest
+
+from sandbox.network import open_directly
 from sandbox.simulator.traffic import TOOL
 from sandbox.story.serving import answered_by
 
@@ -13,7 +15,7 @@ def test_a_revision_that_passes_its_gate_and_breaks_an_agents_tool_is_rolled_bac
     first = serving.stable.revision
 
     with serving.traffic() as traffic:
-        serving.wait_for("a live record", lambda status: status.stable.live.calls >= 100)
+        serving.wait_for("a live record", lambda status: status.stable.live and status.stable.live.calls >= 100)
         serving.change_engine("second", "break-own-tools")
         serving.wait_until("RolledBack")
 
@@ -27,6 +29,7 @@ def test_a_revision_that_passes_its_gate_and_breaks_an_agents_tool_is_rolled_bac
     assert re.search(r"Live +schema accuracy 100% of \d+ calls, 0 faults", status) and "toolserving top" in status
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_pod_that_leaks_while_its_sibling_is_well_is_replaced(serve, sandbox):
     serving = serve(replicas=2)
     sick, well = (pod["metadata"]["name"] for pod in serving.pods())
@@ -43,4 +46,4 @@ def test_a_pod_that_leaks_while_its_sibling_is_well_is_replaced(serve, sandbox):
 
 
 def set_faults(address, faults):
-    build_opener(ProxyHandler({})).open(f"http://{address}:8000/simulator/faults", faults.encode()).close()
+    open_directly(f"http://{address}:8000/simulator/faults", faults.encode()).close()

@@ -3,12 +3,12 @@
 import os
 import re
 import urllib.error
-import urllib.request
 from pathlib import Path
 
 import pytest
 
 from sandbox.gateway import traefik
+from sandbox.network import open_directly
 from sandbox.simulator.traffic import Load, calling
 from sandbox.story.serving import answered_by, simulating
 from toolserving.workloads.middleware import SHADOW_ORDER
@@ -16,6 +16,7 @@ from toolserving.workloads.middleware import SHADOW_ORDER
 GATEWAY_CRDS = sorted(Path(os.environ.get("STORIES_CRDS", os.devnull)).glob("gateway.networking.k8s.io_*s.yaml"))
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_revision_that_breaks_on_real_requests_is_rejected_in_shadow_and_no_user_meets_it(serve, put, sandbox):
     put("Secret", "keys", stringData={"key": "sesame"})
     serving = serve(apiKeySecretRef={"name": "keys", "key": "key"}, networkPolicy={"enabled": True})
@@ -34,6 +35,7 @@ def test_a_revision_that_breaks_on_real_requests_is_rejected_in_shadow_and_no_us
     )
 
 
+@pytest.mark.usefixtures("brief_gates")
 def test_a_canary_takes_each_step_by_replicas_and_no_request_fails(serve, witness, sandbox):
     serving = serve(replicas=2, rollout={"canary": {"steps": [30, 60], "calls": 10}})
     since = witness.mark()
@@ -57,7 +59,7 @@ def test_traefik_gives_a_canary_its_exact_share_and_publishes_only_v1(serve, sta
 
     def status_of(url):
         try:
-            return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).status
+            return open_directly(url).status
         except urllib.error.HTTPError as error:
             return error.code
         except urllib.error.URLError:
