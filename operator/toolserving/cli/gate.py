@@ -174,9 +174,9 @@ def _baseline_server(candidate: Server, options: shared.Options) -> Server | Non
         return None
     key, model = os.environ.get("BASELINE_API_KEY", "").strip(), options["baseline_model"] or candidate.model
     try:
-        return dataclasses.replace(candidate, base_url=url, model=model, api_key=key)
+        return dataclasses.replace(candidate, base_url=url, model=model, api_key=key, key_variable="BASELINE_API_KEY")
     except InputError as error:
-        raise InputError(f"For the baseline, {error}".replace("OPENAI_API_KEY", "BASELINE_API_KEY")) from None
+        raise InputError(f"For the baseline, {error}") from None
 
 
 def _halt(number: int, frame: FrameType | None) -> None:

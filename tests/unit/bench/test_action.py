@@ -90,7 +90,7 @@ def test_a_worse_endpoint_fails_and_its_words_stay_text(action, server, producti
 @pytest.mark.parametrize(
     ("argument", "status", "verdict", "summary"),
     [
-        ("--min-calls=41", 3, "inconclusive", "Only 40 of 40 cases gave a call"),
+        ("--min-calls=41", 3, "inconclusive", "gave a call, and 41 must. Add cases, or lower"),
         ("gone.jsonl", 2, "error", "gone.jsonl: No such file"),
         ("--help", 2, "error", "The gate did not run"),
     ],

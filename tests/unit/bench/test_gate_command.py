@@ -135,6 +135,18 @@ def test_a_running_server_is_measured_as_the_baseline_with_its_own_key(gate, ser
     assert seen == {("old", "Bearer production-key")}
 
 
+def test_a_server_is_not_its_own_baseline(gate, server):
+    server.answer = wrong_on(14)
+    status, verdict = gate("--baseline-url", f"{server.url}/", "--min-correctness", 0.9)
+    assert status == 1
+    assert verdict["warnings"][0].startswith("Not compared with the baseline: its URL and model")
+
+
+def test_a_missing_key_is_asked_for_by_its_own_variable(gate, production):
+    production.answer = lambda *_: web.Response(status=401)
+    assert "the key is read from BASELINE_API_KEY" in gate("--baseline-url", production.url)[1]["message"]
+
+
 def test_a_baseline_server_that_fails_its_requests_excuses_nothing(gate, server, production):
     server.answer = production.answer = lambda *_: web.Response(status=500)
     status, verdict = gate("--baseline-url", production.url)

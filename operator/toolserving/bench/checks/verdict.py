@@ -141,7 +141,9 @@ def _short_of_failing(checks: dict[str, Check], cases: Sequence[Outcome], terms:
     if calls < least:
         overran = sum(case.overran for case in cases)
         cause = f"; {overran} ran out of tokens" if overran else ""
-        return "inconclusive", f"Only {calls} of {counted(len(cases), 'case')} gave a call, and {least} must{cause}."
+        fix = " Add cases, or lower gate.minCalls (--min-calls)." if len(cases) < least else ""
+        found = f"Only {calls} of {counted(len(cases), 'case')} gave a call"
+        return "inconclusive", f"{found}, and {least} must{cause}.{fix}"
     if checks["enforcement"].status == "inconclusive":
         return "inconclusive", checks["enforcement"].message
     waived = [check.message for name, check in checks.items() if check.waived and name != "schema"]

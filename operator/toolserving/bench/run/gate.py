@@ -156,6 +156,10 @@ class Gate:
     def _measured(self, suite: Suite) -> Baseline | None:
         if self.baseline_server is None:
             return None
+        if _is_same(self.baseline_server, self.plan.server):
+            # It would share all its own faults, and so be excused from every floor.
+            self._warnings.append("Not compared with the baseline: its URL and model are those of the new server.")
+            return None
         self._try(self.plan.server)  # before the baseline's server is put to work
         try:
             self._wait_for(self.baseline_server)
@@ -192,6 +196,10 @@ class Gate:
         baseline, warnings = load_baseline(record, suite, self.plan.sampling, title)
         self._warnings += warnings
         return baseline
+
+
+def _is_same(one: Server, other: Server) -> bool:
+    return (one.completions_url, one.model) == (other.completions_url, other.model)
 
 
 def _is_missing(path: Path) -> bool:

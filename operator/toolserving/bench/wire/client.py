@@ -178,7 +178,8 @@ class Client:
             raise _NoAnswer(said, _retry_after(response.headers.get("Retry-After")))
         # Once a request has been answered, a 403 or a 404 cannot be the fault of the key or the URL.
         if status in (401, 402, 407) or (status == 403 and not self._answers):
-            raise InputError(f"{server.url} {'refused the API key' if server.api_key else 'wants an API key'} ({said})")
+            problem = "refused the API key" if server.api_key else "wants an API key"
+            raise InputError(f"{server.url} {problem} ({said}); the key is read from {server.key_variable}")
         if not self._answers:
             if status in (400, 404, 422) and _UNKNOWN_MODEL.search(said):
                 raise InputError(f"{server.url} does not serve the model {one_line(server.model)} ({said})")

@@ -14,6 +14,8 @@ class Server:
     api_key: str = field(default="", repr=False)
     timeout: float = 600
     retries: int = 3
+    key_variable: str = "OPENAI_API_KEY"
+    """Where the user gives this server's key."""
 
     def __post_init__(self) -> None:
         try:
@@ -24,7 +26,7 @@ class Server:
         if not valid:
             raise InputError("the base URL must look like http://localhost:8000/v1")
         if parts.username is not None:
-            raise InputError("the base URL cannot hold a user and password; give the key in OPENAI_API_KEY")
+            raise InputError(f"the base URL cannot hold a user and password; give the key in {self.key_variable}")
         if not self.model.strip() or not self.model.isprintable():
             raise InputError("the model's name is empty or holds control characters")
         if not (self.api_key.isascii() and self.api_key.isprintable()):
