@@ -115,7 +115,7 @@ def test_a_stored_report_is_the_next_baseline_under_any_model_name(gate, server)
     assert gate("--baseline", "stable.gz")[0] == 0
     status, verdict = gate("--baseline", "stable.gz", "--first-baseline", "first.gz")
     assert status == 1
-    assert "worse than the first passing run on 14 of 40 cases" in verdict["message"]
+    assert "worse than the first passing run on 14 cases, better on 0" in verdict["message"]
 
 
 def test_a_missing_baseline_is_a_warning(gate):
