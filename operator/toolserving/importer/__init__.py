@@ -11,7 +11,7 @@ from toolserving.api.spec import Spec
 from toolserving.api.status import Settings
 from toolserving.engine import context
 from toolserving.engine.presets import preset_for
-from toolserving.importer import workloads
+from toolserving.importer import exported, workloads
 from toolserving.importer.adapters import carry_loaded
 from toolserving.importer.capacity import carry_gpus, carry_rollout
 from toolserving.importer.command_line import likelihood, vllm_arguments
@@ -72,6 +72,8 @@ def _convert(deployment: Deployment, documents: list[Json], choices: Choices, *,
         spec = parse(_resource(draft)).spec
         settings = Settings.model_validate(draft.get("toolCalling") | {"chatTemplate": None})
         keep_privileges(draft, engine_pod(spec, settings, draft.engine.image, None))
+        if exported.is_exported(draft):
+            exported.trim(draft, spec, settings)
         preset = preset_for(spec.model.name, spec.engine.version)
         if problem := context.too_small(spec.engine.version, spec.engine.args, preset.max_tokens if preset else None):
             draft.note(Kind.TODO, problem)
@@ -97,6 +99,8 @@ def _draft(deployment: Deployment, documents: list[Json], choices: Choices, *, i
     draft.config_maps = {found.metadata.name: found for found in map(ConfigMap.read, draft.beside("ConfigMap"))}
     services = list(map(Service.read, draft.beside("Service")))
 
+    if exported.is_exported(draft):
+        exported.take_back(draft)
     lift_secrets(draft)
     carry_image(draft, choices.version)
     carry_flags(draft, vllm_arguments(draft))

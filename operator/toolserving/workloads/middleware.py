@@ -22,11 +22,12 @@ NAME = "toolserving-middleware"
 #: Stands for the zip's ConfigMap until the pod is frozen. No ConfigMap of a user can have this name.
 CONFIG_MAP = f"({NAME})"
 ZIP = "toolserving.zip"
+PATH = f"/{NAME}/{ZIP}"
 #: The package's name in the pod, where it must not hide a `toolserving` that the image has.
 PACKAGE = "toolserving_pod"
 #: The annotation of a pod that holds its `wiring.Order`, and the volume that shows it to the pod as a file.
 SHADOW_ORDER = f"{names.GROUP}/shadow"
-_ORDERS = "toolserving-orders"
+ORDERS = "toolserving-orders"
 _PACKED = ("judge", "pod")
 
 
@@ -45,7 +46,7 @@ def environment(spec: Spec, settings: Settings) -> dict[str, str]:
     if spec.live.enabled:
         variables[wiring.REASONING_VARIABLE] = settings.reasoning_parser or ""
         variables[wiring.LORA_VARIABLE] = ",".join(sorted(adapter.name for adapter in spec.model.adapters))
-        variables[wiring.ORDER_VARIABLE] = f"/{_ORDERS}/shadow.json"
+        variables[wiring.ORDER_VARIABLE] = f"/{ORDERS}/shadow.json"
     return {name: value for name, value in variables.items() if value}
 
 
@@ -59,7 +60,7 @@ def carry(pod: Json, engine: Json) -> None:
     volumes: dict[str, Json] = {NAME: {"configMap": {"name": CONFIG_MAP}}}
     if has_judge(engine):
         order = {"path": "shadow.json", "fieldRef": {"fieldPath": f"metadata.annotations['{SHADOW_ORDER}']"}}
-        volumes[_ORDERS] = {"downwardAPI": {"items": [order]}}
+        volumes[ORDERS] = {"downwardAPI": {"items": [order]}}
     for name, source in volumes.items():
         pod["spec"].setdefault("volumes", []).append({"name": name} | source)
         engine.setdefault("volumeMounts", []).append({"name": name, "mountPath": f"/{name}", "readOnly": True})
@@ -69,7 +70,7 @@ def carry(pod: Json, engine: Json) -> None:
     if "valueFrom" in given:
         others.append(given | {"name": "GIVEN_PYTHONPATH"})
         path = ["$(GIVEN_PYTHONPATH)"]
-    engine["env"] = [*others, {"name": "PYTHONPATH", "value": ":".join([*path, f"/{NAME}/{ZIP}"])}]
+    engine["env"] = [*others, {"name": "PYTHONPATH", "value": ":".join([*path, PATH])}]
 
 
 @cache

@@ -7,15 +7,17 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
+from sandbox.devices import claim_template
 from tests.unit.rollout.api import copy_of, selects
-from tests.unit.rollout.world import World
+from tests.unit.rollout.world import World, engine
 from tests.unit.stored.test_formats import cluster
 from toolserving.api import names
 from toolserving.cli import main
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._connection import NotFound
 from toolserving.controller import kinds
-from toolserving.workloads import configs
+from toolserving.importer import Choices, convert
+from toolserving.workloads import configs, devices
 from toolserving.workloads.adapters import adapters_in
 from toolserving.workloads.meta import API_VERSIONS, name_of
 
@@ -79,6 +81,41 @@ def test_adapters_come_with_their_pins_and_the_code_that_fetches_them(export):
     pod = result.specs["Deployment"]["template"]
     assert adapters_in(pod) == world.status.stable.adapters and pod["spec"]["initContainers"] and not result.stderr
     assert {one.source["name"] for one in configs.references(pod)} == {name_of(result.objects[0])}
+
+
+OWN_CODE = {"name": "PYTHONPATH", "value": "/ours"}
+ADAPTERS = [{"name": "sales", "model": "acme/sales"}, {"name": "support", "model": "/adapters/support"}]
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"model": {"name": "Qwen/Qwen3-8B", "adapters": ADAPTERS, "cache": {"claimName": "weights"}}},
+        {"model": {"adapters": ADAPTERS}, "engine": {"args": ["--max-loras", "1"], "resourceClaimTemplate": "gpus"}},
+        {
+            "engine": {"nodes": 2, "closeConnections": False, "env": [*engine("first")["env"], OWN_CODE]},
+            "toolCalling": {"adapt": ["freeText"]},
+            "live": {"enabled": False},
+            "podTemplate": {"spec": {"hostIPC": True}},
+        },
+    ],
+)
+def test_import_gives_back_a_resource_with_the_same_pods(export, spec):
+    def served(spec):
+        world = World(**spec)
+        world.installed.add(devices.TEMPLATE)
+        world.put(claim_template("default", "gpus", 1))
+        result = export(world.run().objects)
+        workload = result.specs.get("Deployment") or result.specs["LeaderWorkerSet"]
+        return result.objects, workload
+
+    objects, before = served(spec)
+
+    imported = convert(objects, Choices())[0].resource["spec"]
+
+    assert imported.get("podTemplate") == spec.get("podTemplate")
+    assert imported["toolCalling"].get("adapt") == spec.get("toolCalling", {}).get("adapt")
+    assert served(imported)[1] == before
 
 
 def test_only_leaders_get_traffic_and_the_budget_counts_workers_too(export):
