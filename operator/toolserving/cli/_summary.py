@@ -122,11 +122,13 @@ def _adapter(adapter: Adapter, revision: Revision) -> str:
     record, check = revision.verification or revision.gate, ADAPTER_CHECK + adapter.name
     if record and check in map(check_of, record.failures):
         words.append("failed the gate")
-    elif record and check in record.scores:
+    elif record and record.verdict != "inconclusive" and check in record.scores:
         words.append(f"gate {percent(record.scores[check])}")
     live = (revision.live.adapters or {}).get(adapter.name) if revision.live else None
     if live and live.schema_accuracy is not None:
         words.append(f"live {percent(live.schema_accuracy)} of {counted(live.calls, 'call')}")
+    if live and live.faults:
+        words.append(counted(sum(live.faults.values()), "fault"))
     return ", ".join(words)
 
 

@@ -10,6 +10,7 @@ from tests.unit.rollout.test_shadow import shadowing
 from tests.unit.rollout.world import World, role
 from toolserving.api import names
 from toolserving.api.resource import parse
+from toolserving.cli._summary import _adapter
 from toolserving.cli.pin import _pins
 from toolserving.rollout.forecast import forecast
 from toolserving.rollout.observed import Commit, Failed
@@ -173,6 +174,8 @@ class TestRealTraffic:
         live = world.status.candidate.live
         assert live.schema_accuracy > 0.99, "the whole would hide it"
         assert (live.adapters["sales"].faults, list(live.adapters["support"].faults)) == ({}, ["schema_violation"])
+        candidate = world.status.candidate
+        assert [_adapter(one, candidate).endswith(" faults") for one in candidate.adapters] == [False, True]
 
     def test_a_new_adapter_is_not_compared_with_the_model_and_is_named_when_it_misses_a_floor(self):
         world = traffic(World().run()).edit(**having(SUPPORT)).run(minutes=2)

@@ -254,6 +254,13 @@ class TestEveryWaitHasACauseAndALimit:
 
         assert (world.serving, world.status.stable.revision) == (["first"], asked)
 
+    def test_no_node_is_asked_for_while_a_borrowed_replica_stops(self):
+        world, said = World(2, replicas=2, rollout={"maxUnavailable": 1}).run(), []
+
+        world.change_engine("second").run(until=lambda: said.append(world.message) or world.reason == "Gating")
+
+        assert "It borrows a serving replica" in str(said) and "Add a node" not in str(said)
+
     def test_a_candidate_borrows_when_the_gpu_quota_is_full(self):
         world = World(replicas=2, rollout={"maxSurge": 1, "maxUnavailable": 1}).run()
         world.api.refuse("Pod", when=lambda pod: role(pod) == "engine" and len(world.all("Pod", "engine")) >= 2)

@@ -155,7 +155,9 @@ def _unblock(state: Rollout, facts: Facts, candidate: Candidate, trouble: Troubl
     kind = f"device{'s' * (gpus != 1)} by {devices.TEMPLATE} {template}" if template else engine.accelerator
     needs = f"It needs {gpus} {kind}." if gpus else ""
     add = "Raise the quota" if trouble.reason is Reason.PodRefused else "Add a node"
-    if not state.stable or candidate.loan:
+    if candidate.loan:
+        return f"{needs} It borrows a serving replica's place. If it still waits once that has stopped, {add.lower()}."
+    if not state.stable:
         return f"{needs} {add} to make room for it."
     if not facts.spec.rollout.max_unavailable:
         return f"{needs} {add}, or set rollout.maxUnavailable to 1 to borrow a serving replica's place."
