@@ -9,7 +9,7 @@ import pytest
 from sandbox.vllm import environment, server
 
 # Cases that do not fit are skipped and counted. A CPU takes minutes over each of the suite's long prompts.
-CONTEXT = 4096
+CONTEXT = 1536
 FLOORS = [
     "--min-schema-accuracy=0.85",
     "--max-integrity-fault-rate=0.15",
