@@ -118,6 +118,11 @@ class Rollouts(RuleBasedStateMachine):
         self.world.edit(service={"type": type_})
         self.change_engine(label, steps)
 
+    @rule(label=st.sampled_from(["typo", "third", "bad", "crashy"]), steps=picks)
+    def change_engine_with_no_surge(self, label, steps):
+        self.change_rollout(ROLLOUTS[0])
+        self.change_engine(label, steps + 4)
+
     @rule(verb=st.sampled_from(["retry", "abort", "rollback", "promote", "force-promote"]), steps=picks)
     def request(self, verb, steps):
         candidate = self.world.status.candidate
@@ -214,6 +219,13 @@ class Rollouts(RuleBasedStateMachine):
         self.world.api.refuse(kind, status=status)
         self.checks.admission_refuses = True
         self.all_goes_on(steps)
+
+    @rule(kind=st.sampled_from(["Service", "Deployment", "Job"]), label=st.sampled_from(["fourth", "fifth"]))
+    def admission_refuses_in_mid_rollout(self, kind, label):
+        self.world.deaf = set()
+        self.change_engine(label, steps=2)
+        self.admission_refuses(kind, 403, steps=0)
+        self.comes_to_rest(timedelta(seconds=20), times=2)
 
     @rule(replicas=st.integers(1, 3))
     def admission_sets_a_least_size(self, replicas):
