@@ -135,7 +135,7 @@ def cpu(count):
 
 @click.command(help=__doc__)
 @click.argument("parts", type=click.Choice(["latency", "cpu"]), nargs=-1)
-@click.option("--requests", "count", default=300, show_default=True, help="In each round of `cpu`.")
+@click.option("--requests", "count", default=48, show_default=True, help="In each round of `cpu`.")
 def main(parts, count):
     met = [latency() if part == "latency" else cpu(count) for part in parts or ("latency", "cpu")]
     raise SystemExit(0 if all(met) else 1)

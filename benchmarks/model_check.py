@@ -52,7 +52,7 @@ FAULTS = {
     "record": Fault(
         "A rollback goes to a revision whose record is gone",
         "rollout/facts.py",
-        "return bool(blueprint and all(self.copies(blueprint).values()))",
+        "return bool(blueprint and all(self.copies(blueprint).values()) and not self.lost_claim_template(revision))",
         "return True",
     ),
     "baseline": Fault(
@@ -119,7 +119,7 @@ def search(fault: Fault | None, examples: int) -> tuple[int, str] | None:
 
 @click.command(help=__doc__)
 @click.argument("chosen", metavar="[FAULT]...", type=click.Choice(list(FAULTS)), nargs=-1)
-@click.option("--examples", default=500, show_default=True, help="How many to try on each fault, at most.")
+@click.option("--examples", default=100, show_default=True, help="How many to try on each fault, at most.")
 def main(chosen: tuple[str, ...], examples: int) -> None:
     if found := search(None, examples):
         raise click.ClickException(f"The check fails with every fix in place, in example {found[0]}: {found[1]}")

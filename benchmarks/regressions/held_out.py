@@ -51,7 +51,7 @@ class ResponsesStreamMarkup(Misstreaming):
     """`/v1/responses` streams a call as text, in its markup. Whole responses and chat completions are right."""
 
     source = "vllm-project/vllm#36435"
-    cause = "/v1/responses.*markup"
+    cause = "markup.*/v1/responses"
 
     def misstreamed(self, query: Query, reply: Reply) -> Iterable[Json]:
         leaked = replace(reply, text=reply.text + "".join(call.markup for call in reply.calls), calls=[])

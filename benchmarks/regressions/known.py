@@ -119,7 +119,7 @@ class AssistantItemsRefused(Refusing):
     """`/v1/responses` refuses the assistant's messages in `input`."""
 
     source = "vllm-project/vllm#45273"
-    cause = "/v1/responses.*Input should be"
+    cause = "Input should be.*/v1/responses"
     error = "Input should be 'user', 'system' or 'developer'."
 
     def refuses(self, path: str, body: Json) -> bool:
@@ -131,7 +131,7 @@ class SystemRoleRefused(Refusing):
     """`/v1/messages` refuses a `system` role among the messages, which Claude Code sends."""
 
     source = "vllm-project/vllm#44000"
-    cause = "/v1/messages.*Input should be"
+    cause = "Input should be.*/v1/messages"
     error = "Input should be 'user' or 'assistant'."
 
     def refuses(self, path: str, body: Json) -> bool:
