@@ -7,6 +7,7 @@ import json
 from typing import Any, NamedTuple
 
 from toolserving.bench.cases.case import Case, parse_case
+from toolserving.bench.wire.forms.chat import tool_call
 
 MORE_WORDS = 60
 CONTROL = "user"
@@ -43,12 +44,12 @@ def prompt_probe(longer: str | None = None) -> Case:
     city = {"type": "string", "description": said("parameters", "The city's name.")}
     schema = {"type": "object", "properties": {"city": city}, "required": ["city"]}
     tool = {"name": "get_weather", "description": said("tools", "Get the weather."), "parameters": schema}
-    function = {"name": "get_weather", "arguments": json.dumps({"city": said("calls", "Oslo")})}
+    arguments = json.dumps({"city": said("calls", "Oslo")})
     # Mistral's tokenizer refuses any id but nine letters and digits.
     call: dict[str, Any] = {
         "role": "assistant",
         "content": said("text_beside_call", "") or None,
-        "tool_calls": [{"id": "call00001", "type": "function", "function": function}],
+        "tool_calls": [tool_call("call00001", "get_weather", arguments)],
     }
     if longer in ("reasoning", "reasoning_content"):
         call[longer] = said(longer, "I need the tool.")

@@ -7,7 +7,7 @@ from toolserving.bench.cases.case import Case
 from toolserving.bench.cases.episode import SendBack
 from toolserving.bench.cases.labels import labels_met
 from toolserving.bench.wire import forms
-from toolserving.bench.wire.forms.chat import picked
+from toolserving.bench.wire.forms.chat import as_text, picked
 from toolserving.bench.wire.request import Request
 from toolserving.judge.reply import Reply
 
@@ -18,7 +18,7 @@ def next_request(before: Case, request: Request, reply: Reply, case: Case) -> Re
     places = labels_met(before.expect.calls or [], [(call.name, json.loads(call.arguments)) for call in reply.calls])
     results = (case.step.results[places[at]] for at in range(len(reply.calls)))
     messages: list[dict[str, Any]] = [
-        {"role": "tool", "tool_call_id": call.id, "content": _content(result)}
+        {"role": "tool", "tool_call_id": call.id, "content": as_text(result) if isinstance(result, dict) else result}
         for call, result in zip(reply.calls, results, strict=True)
     ]
     if case.step.user is not None:
@@ -31,10 +31,6 @@ def next_request(before: Case, request: Request, reply: Reply, case: Case) -> Re
     body = following.body | {"tool_choice": case.step.tool_choice}
     native = following.native and following.native | picked(forms.from_chat(request.api, body), "tool_choice")
     return Request(body, request.extra_body, request.api, native)
-
-
-def _content(result: Any) -> Any:
-    return json.dumps(result, ensure_ascii=False) if isinstance(result, dict) else result
 
 
 def _as_the_client_would(echo: dict[str, Any], client: SendBack) -> dict[str, Any]:

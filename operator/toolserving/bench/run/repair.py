@@ -7,6 +7,7 @@ from toolserving.bench.judge.calls import examine
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Repair
 from toolserving.bench.wire.client import Client
+from toolserving.bench.wire.forms.chat import tool_call
 from toolserving.bench.wire.request import Request
 from toolserving.judge.reply import Reply
 
@@ -36,7 +37,7 @@ def _feedback(case: Case, reply: Reply, turn: int) -> list[dict[str, Any]]:
         call_id = call.id if call.id and isinstance(call.id, str) else f"fix{turn:03}{place:03}"
         # vLLM refuses a history whose arguments are not a JSON object.
         text = call.arguments if isinstance(arguments, dict) else "{}"
-        calls.append({"id": call_id, "type": "function", "function": {"name": call.name, "arguments": text}})
+        calls.append(tool_call(call_id, call.name, text))
         result = f"Error: {fault.detail}." if fault else "Not run, because another call was invalid."
         if fault and fault.kind == "unknown_tool":
             result += f" The tools are {', '.join(case.tools)}."

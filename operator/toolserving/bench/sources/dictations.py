@@ -8,6 +8,7 @@ from toolserving.bench.cases.schemas import known_violations, validator
 from toolserving.bench.lint import lint_schema, unenforced
 from toolserving.bench.lint.examples import ESCAPED_TEXT, Examples, Mode
 from toolserving.bench.lint.harms import FREE_TEXT, REQUIRED_FIRST
+from toolserving.bench.wire.forms.chat import as_text
 from toolserving.judge.grammar.reading import Node, route_to
 
 Arguments = dict[str, Any]
@@ -59,15 +60,11 @@ class Dictations:
         for mode in (mode for mode in modes for _ in range(_ATTEMPTS)):
             arguments = examples.make(self._root, mode, route)
             arguments = arguments if isinstance(arguments, dict) else {}
-            written = as_json(arguments)
-            is_right = as_json(ESCAPED_TEXT)[1:-1] in written if mode == "escaped" else "\\" not in written
+            written = as_text(arguments)
+            is_right = json.dumps(ESCAPED_TEXT)[1:-1] in written if mode == "escaped" else "\\" not in written
             if is_right and validator(self._schema).is_valid(arguments):
                 return dict(arguments)
         return None
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _spoiled(valid: Arguments, full: Arguments) -> Iterator[Arguments]:

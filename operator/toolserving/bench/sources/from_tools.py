@@ -10,12 +10,13 @@ from toolserving.bench.checks.terms import Thresholds
 from toolserving.bench.errors import InputError
 from toolserving.bench.lint import lint_schema
 from toolserving.bench.sources import config_map
-from toolserving.bench.sources.dictations import Arguments, Dictations, as_json
+from toolserving.bench.sources.dictations import Arguments, Dictations
 from toolserving.bench.sources.made import Line, Made
 from toolserving.bench.sources.tools import Tool
 from toolserving.bench.suites.catalogue import MAX_TOKENS
 from toolserving.bench.suites.order import SEED, draw, run_order
 from toolserving.bench.text import counted
+from toolserving.bench.wire.forms.chat import as_text
 
 # Two broken probes fail a server however many are sent, so there are no more than it takes to reach every tool.
 ENOUGH_PROBES = 16
@@ -141,7 +142,7 @@ def _groups(tools: Sequence[Tool]) -> list[list[Tool]]:
     groups: list[list[Tool]] = []
     room = 0
     for tool in tools:
-        if (size := len(as_json(tool.as_openai()).encode())) > room:
+        if (size := len(as_text(tool.as_openai()).encode())) > room:
             groups.append([])
             room = GROUP_SIZE
         groups[-1].append(tool)
@@ -160,7 +161,7 @@ def _further(callers: Sequence[_Caller], cases: Sequence[Line], made: Made) -> I
     """Without end. Where a schema has no other values to give, only a number in the prompt tells its cases apart."""
 
     def identity(line: Line) -> str:
-        return as_json([line["messages"], line["tool_choice"], line["stream"]])
+        return as_text([line["messages"], line["tool_choice"], line["stream"]])
 
     seen = set(map(identity, cases))
     for number, (choice, stream) in enumerate(itertools.cycle(_WAYS), 1):
@@ -207,4 +208,4 @@ def _probe(tool: Tool, rule: str, arguments: Arguments) -> Line:
 
 
 def _request(tool: Tool, arguments: Arguments) -> dict[str, str]:
-    return {"role": "user", "content": f"Call {tool.name} with the arguments {as_json(arguments)}."}
+    return {"role": "user", "content": f"Call {tool.name} with the arguments {as_text(arguments)}."}

@@ -11,12 +11,14 @@ import yaml
 from toolserving.bench.suites import filler
 from toolserving.bench.suites.labels import TAGS, Loose, label
 from toolserving.bench.suites.order import SEED, WHOLE_RUN, Span, draw
+from toolserving.bench.wire.forms.chat import as_text, tool_call
+from toolserving.yaml_bounds import FastLoader
 
 # Room for a reasoning model to think, while every case but the long prompts still fits a context of 16k tokens.
 MAX_TOKENS = 8192
 
 
-class _Loader(yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader):  # type: ignore[misc]
+class _Loader(FastLoader):
     def construct_loose(self, node: yaml.Node) -> Loose:
         is_list = isinstance(node, yaml.SequenceNode)
         return Loose(node.tag, self.construct_sequence(node, deep=True) if is_list else self.construct_scalar(node))
@@ -128,7 +130,7 @@ def _line(case_id: str, request: dict[str, Any], case: dict[str, Any]) -> dict[s
 def _step(written: dict[str, Any], optional: bool) -> dict[str, Any]:
     results = [written["result"]] if "result" in written else written.get("results", [])
     step = {
-        "results": [written["parts"]] if "parts" in written else list(map(_text, results)),
+        "results": [written["parts"]] if "parts" in written else list(map(as_text, results)),
         "user": written.get("user"),
         "tool_choice": written.get("choice") and _choice(written["choice"]),
         "expect": _expect(written, optional),
@@ -152,12 +154,7 @@ def _messages(turn: dict[str, Any], number: int) -> list[dict[str, Any]]:
     [(name, arguments)] = turn["call"].items()
     # Mistral's tokenizer refuses any id but nine letters and digits.
     call_id = f"call{number:05}"
-    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": _text(arguments)}}
     return [
-        {"role": "assistant", "content": "", "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": call_id, "content": _text(turn["result"])},
+        {"role": "assistant", "content": "", "tool_calls": [tool_call(call_id, name, as_text(arguments))]},
+        {"role": "tool", "tool_call_id": call_id, "content": as_text(turn["result"])},
     ]
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,7 +1,6 @@
 """Logged messages, in any of the ways that they are written down, as chat messages that a server takes."""
 
 import itertools
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +8,7 @@ from toolserving.bench.cases.slips import role_meant
 from toolserving.bench.sources.embedded import decoded
 from toolserving.bench.sources.made import Line, Unusable
 from toolserving.bench.wire import forms
-from toolserving.bench.wire.forms.chat import picked, tool_call
+from toolserving.bench.wire.forms.chat import as_text, picked, tool_call
 from toolserving.judge.request import objects
 
 _RESPONSES_ITEMS = ("reasoning", "function_call", "function_call_output", "custom_tool_call", "custom_tool_call_output")
@@ -125,11 +124,11 @@ def _call(logged: Any) -> Line:
     arguments = next((function[key] for key in ("arguments", "args", "parameters") if key in function), None)
     if not isinstance(function.get("name"), str):
         raise ValueError("a call needs a `name`")
-    return tool_call(call.get("id"), function["name"], "{}" if arguments is None else _text(arguments))
+    return tool_call(call.get("id"), function["name"], "{}" if arguments is None else as_text(arguments))
 
 
 def _text(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else as_text(value)
 
 
 def with_ids(messages: list[Line]) -> list[Line]:

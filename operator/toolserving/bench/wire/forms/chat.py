@@ -1,5 +1,6 @@
 """The pieces of a chat request."""
 
+import json
 from typing import Any
 
 from toolserving.judge.reply import Reply
@@ -23,6 +24,11 @@ def as_message(reply: Reply) -> Body:
 
 def tool_call(id: Any, name: str, arguments: Any) -> Body:
     return {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def as_text(value: Any) -> str:
+    """Arguments or a result as a message holds them: text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def thoughts(message: Body) -> Any:
