@@ -1,4 +1,4 @@
-"""The accelerators that a pod holds: by a limit, or by a claim of Dynamic Resource Allocation."""
+"""The accelerators that a pod has: by a limit, or by a claim of Dynamic Resource Allocation."""
 
 import re
 from dataclasses import dataclass
@@ -12,21 +12,21 @@ _NETWORK = re.compile(r"rdma|roce|sriov|imex|compute-domain|network|dranet|mlnx|
 
 
 @dataclass(frozen=True)
-class Held:
+class Accelerators:
     source: str
     """What gives the accelerators, for a note."""
     count: int | None
     """None if the input does not tell."""
 
 
-def carry_devices(draft: Draft) -> Held | None:
+def carry_devices(draft: Draft) -> Accelerators | None:
     for claim in draft.pod.resource_claims:
         if claim.name == CLAIM:
             _rename(draft, claim, f"imported-{CLAIM}")
     return _limit(draft) or _claim(draft)
 
 
-def _limit(draft: Draft) -> Held | None:
+def _limit(draft: Draft) -> Accelerators | None:
     """Each maker names its own resource. Where none is known, one that is not a network's is taken for it."""
     resources = draft.engine.resources
     asked = resources.requests | resources.limits
@@ -43,14 +43,14 @@ def _limit(draft: Draft) -> Held | None:
         draft.put("engine.accelerator", resource)
     if not known:
         draft.note(Kind.CHANGED, f"{resource} is taken to be the accelerator. If it is not, set engine.accelerator.")
-    return Held(resource, int(asked[resource])) if int(asked[resource]) else None
+    return Accelerators(resource, int(asked[resource])) if int(asked[resource]) else None
 
 
-def _claim(draft: Draft) -> Held | None:
+def _claim(draft: Draft) -> Accelerators | None:
     """One claim goes to the engine's field. The others stay in `podTemplate`, so the pod gets all that it got."""
     templates = {found.metadata.name: found for found in map(ClaimTemplate.read, draft.beside("ResourceClaimTemplate"))}
     used = {use.name for use in draft.engine.resources.claims}
-    counts = [(claim, _count(claim, templates)) for claim in draft.pod.resource_claims if claim.name in used]
+    counts = [(claim, _accelerators_in(claim, templates)) for claim in draft.pod.resource_claims if claim.name in used]
     counts = sorted(((claim, count) for claim, count in counts if count != 0), key=lambda pair: pair[1] is None)
     if not counts:
         return None
@@ -66,10 +66,10 @@ def _claim(draft: Draft) -> Held | None:
     draft.pod.resource_claims.remove(claim)
     draft.engine.resources.claims = [use for use in draft.engine.resources.claims if use.name != claim.name]
     _rename(draft, claim, CLAIM)
-    return Held(f"ResourceClaimTemplate {template}", count)
+    return Accelerators(f"ResourceClaimTemplate {template}", count)
 
 
-def _count(claim: PodClaim, templates: dict[str, ClaimTemplate]) -> int | None:
+def _accelerators_in(claim: PodClaim, templates: dict[str, ClaimTemplate]) -> int | None:
     """How many accelerators a claim gives. Without its template, only its names can tell that it is a network's."""
     template = templates.get(claim.resource_claim_template_name or "")
     if not template:

@@ -8,7 +8,7 @@ from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.source import Mount, Volume, VolumeClaim
 from toolserving.workloads.pod import CACHE
 
-_OPERATORS = ("cache", "shm", "chat-template")
+_OPERATORS_VOLUMES = ("cache", "shm", "chat-template")
 _HUB_CACHES = ("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "TRANSFORMERS_CACHE")
 
 
@@ -18,7 +18,9 @@ def carry_volumes(draft: Draft) -> None:
     _note_frozen_cache(draft)
     handed = {name: volume for name, volume in (("cache", _cache(draft)), ("shm", _shared_memory(draft))) if volume}
     # Merged by name, a volume of the user's and one of the operator's would become one with two sources.
-    renamed = {name: f"imported-{name}" for name in _OPERATORS} | {old.name: name for name, old in handed.items()}
+    renamed = {name: f"imported-{name}" for name in _OPERATORS_VOLUMES} | {
+        old.name: name for name, old in handed.items()
+    }
     template = draft.get("toolCalling.chatTemplate.name")
     replaced = [*handed.values(), *(one for one in pod.volumes if one.config_map and one.config_map.name == template)]
     draft.engine.volume_mounts = [

@@ -41,15 +41,15 @@ def from_logs(
     as_chat: bool = False,
 ) -> Made:
     made, masker = Made(), Masker(patterns)
-    groups = defaultdict(list)
+    by_prefix = defaultdict(list)
     with tempfile.TemporaryFile() as file:
         spool = Spool(file)
         _Reader(spool, made, Masker(patterns)).read(sources)
         turns = spool.turns.values()
-        for run in sampled(conversations(turns) if episodes else [[turn] for turn in turns], sample, seed):
-            for line in joined(_case(turn, spool, masker, labels, made, as_chat=as_chat) for turn in run):
-                groups[fingerprint([line["tools"], line["messages"][0]], 16)].append(as_logged(line))
-    made.lines = run_order(groups.values())
+        for group in sampled(conversations(turns) if episodes else [[turn] for turn in turns], sample, seed):
+            for line in joined(_case(turn, spool, masker, labels, made, as_chat=as_chat) for turn in group):
+                by_prefix[fingerprint([line["tools"], line["messages"][0]], 16)].append(as_logged(line))
+    made.lines = run_order(by_prefix.values())
     secrets, addresses, others = map(masker.count, ("key", "address", "masked"))
     made.remarks += [
         f"Read {counted(spool.seen, 'turn')}, {len(turns)} of them distinct.",

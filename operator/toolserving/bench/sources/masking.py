@@ -67,7 +67,7 @@ class Masker:
             return value
         if is_secret(name, value) and value not in self._choices:
             return self._stand_in("key", value)
-        return self._text(value) if _decoded(value) is None else self._json(value)
+        return self._text(value) if _structure_in(value) is None else self._json(value)
 
     def _json(self, text: str) -> str:
         """Arguments and results are JSON inside a string, whose escapes a pattern would misread. Its layout stays."""
@@ -136,7 +136,7 @@ def _secrets(value: Any) -> Iterator[str]:
         for item in value:
             yield from _secrets(item)
     elif isinstance(value, str) and not _is_inline_file(value):
-        if (inner := _decoded(value)) is not None:
+        if (inner := _structure_in(value)) is not None:
             yield from _secrets(inner)
         else:
             yield from (value[found.start : found.end] for found in find(value) if found.kind == "key")
@@ -161,14 +161,14 @@ def _texts(value: Any) -> Iterator[str]:
     for key, item in _fields(value):
         yield key
         if isinstance(item, str):
-            yield from [item] if (inner := _decoded(item)) is None else _texts(inner)
+            yield from [item] if (inner := _structure_in(item)) is None else _texts(inner)
 
 
 def _is_inline_file(text: str) -> bool:
     return bool(re.match(r"data:[\w/+.-]+;base64,[\w+/=]*$", text))
 
 
-def _decoded(text: str) -> Any:
+def _structure_in(text: str) -> Any:
     """An object or a list, if the text holds one."""
     inner = decoded(text) if text.lstrip()[:1] in ("{", "[") else None
     return inner if isinstance(inner, dict | list) else None

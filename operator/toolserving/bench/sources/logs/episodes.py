@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from toolserving.bench.sources.logs.messages import calls_in
+from toolserving.bench.sources.logs.spool import Exchange
 from toolserving.bench.sources.made import Line
 from toolserving.bench.wire.forms.chat import picked, thoughts
 
 _OF_A_STEP = ("id", "messages", "expect", "tool_choice")
 
 
-def joined(turns: Iterable[tuple[Line, Line | None]]) -> Iterator[Line]:
+def joined(turns: Iterable[Exchange]) -> Iterator[Line]:
     """Each case comes with its logged reply. One that cannot be a step opens a new episode, with its history."""
     episode: Line = {}
-    before: tuple[Line, Line | None] = {}, None
+    before: Exchange = {}, None
     for line, reply in turns:
         if step := _step(*before, line):
             episode.setdefault("then", []).append(step)

@@ -9,6 +9,7 @@ from toolserving.bench.sources.embedded import decoded
 from toolserving.bench.sources.logs.messages import as_chat
 from toolserving.bench.sources.logs.requests import in_chat_form
 from toolserving.bench.sources.logs.spans import flattened
+from toolserving.bench.sources.logs.spool import Exchange
 from toolserving.bench.sources.made import Line, Unusable
 from toolserving.bench.wire.forms.chat import picked
 from toolserving.judge.apis import APIS, Api
@@ -49,7 +50,7 @@ def records(document: Any) -> Iterator[Any]:
             yield from records(item)
 
 
-def exchange(record: Any) -> tuple[Line, Line | None]:
+def exchange(record: Any) -> Exchange:
     """The request in chat form, and the message that answered it if that was logged whole.
 
     Raises Unusable, or ValueError if the request is not a valid one.

@@ -9,6 +9,7 @@ from toolserving.bench.sources.logs.turns import Turn, turns_of
 from toolserving.bench.sources.made import Line
 
 Exchange = tuple[Line, Line | None]
+"""A request in chat form, and the message that answered it if that was logged."""
 
 
 class Spool:

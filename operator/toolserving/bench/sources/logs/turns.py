@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
 from toolserving.bench.cases.case import fingerprint
@@ -77,18 +78,18 @@ def conversations(turns: Iterable[Turn]) -> list[list[Turn]]:
     return found
 
 
-def sampled(runs: list[list[Turn]], size: int | None, seed: int) -> list[list[Turn]]:
-    """First a run of turns that calls each tool, then one that offers each tool never called, then the rest by lot."""
-    drawn = sorted(runs, key=lambda run: fingerprint([seed, run[0].key], 16))
+def sampled(groups: list[list[Turn]], size: int | None, seed: int) -> list[list[Turn]]:
+    """First a group that calls each tool, then one that offers each tool never called, then the rest by lot."""
+    drawn = sorted(groups, key=lambda group: fingerprint([seed, group[0].key], 16))
     if size is None:
         return drawn
     chosen: dict[str, list[Turn]] = {}
-    for role in ("called", "offered"):
-        covered = {tool for run in chosen.values() for turn in run for tool in getattr(turn, role)}
-        for run in drawn:
-            if tools := {tool for turn in run for tool in getattr(turn, role)} - covered:
-                chosen[run[0].key] = run
+    for tools_of in (attrgetter("called"), attrgetter("offered")):
+        covered = {tool for group in chosen.values() for turn in group for tool in tools_of(turn)}
+        for group in drawn:
+            if tools := {tool for turn in group for tool in tools_of(turn)} - covered:
+                chosen[group[0].key] = group
                 covered |= tools
     if len(chosen) > size:
         raise InputError(f"--sample {size} is too small to cover every tool; give {len(chosen)} or more")
-    return [*chosen.values(), *(run for run in drawn if run[0].key not in chosen)][:size]
+    return [*chosen.values(), *(group for group in drawn if group[0].key not in chosen)][:size]
