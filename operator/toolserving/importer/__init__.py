@@ -122,8 +122,7 @@ def _draft(deployment: Deployment, documents: list[Json], choices: Choices, *, i
 
 
 def _is_in(document: Json, namespace: str | None) -> bool:
-    metadata = document.get("metadata")
-    theirs = metadata.get("namespace") if isinstance(metadata, dict) else None
+    theirs = workloads.metadata_of(document).get("namespace")
     return not namespace or not theirs or namespace == theirs
 
 

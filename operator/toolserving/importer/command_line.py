@@ -41,7 +41,7 @@ def vllm_arguments(draft: Draft) -> list[str]:
     commands = _script(words, known) or [words]
     starts = [(command, at) for command in commands if (at := _end_of_launcher(command))]
     if not starts and not draft.engine.command:
-        return words[words[:1] == ["serve"] :]
+        return words[1:] if words[:1] == ["serve"] else words
     if len(starts) != 1:
         found = "starts vLLM more than once" if starts else "does not start `vllm serve` in a way that can be read"
         raise CannotImport(
@@ -69,7 +69,8 @@ def _script(words: list[str], known: dict[str, str]) -> list[list[str]] | None:
     for at, word in enumerate(words):
         in_shell = any(PurePosixPath(earlier).name in _SHELLS for earlier in words[:at])
         if in_shell and re.fullmatch(r"-[a-z]*c[a-z]*", word):
-            script, *parameters = words[at + 1 + (words[at + 1 : at + 2] == ["--"]) :] or [""]
+            rest = words[at + 1 :]
+            script, *parameters = (rest[1:] if rest[:1] == ["--"] else rest) or [""]
             return list(shell.commands(script.replace("$$", "$"), known, parameters))
     return None
 

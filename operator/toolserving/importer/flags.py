@@ -26,7 +26,14 @@ _NUMBER_FIELDS = {
     "--pipeline-parallel-size": "engine.pipelineParallel",
     "--data-parallel-size": "engine.dataParallel",
 }
-_OTHERS = ("--host", "--port", "--shutdown-timeout", "--chat-template", "--tokenizer-revision", "--code-revision")
+_OTHER_SINGLE_VALUES = (
+    "--host",
+    "--port",
+    "--shutdown-timeout",
+    "--chat-template",
+    "--tokenizer-revision",
+    "--code-revision",
+)
 # With several nodes, the operator joins the pods itself.
 _JOINING = ("--nnodes", "--node-rank", "--master-addr", "--distributed-executor-backend")
 _DISAGGREGATED = re.compile(r"kv_producer|kv_consumer|NixlConnector")
@@ -123,13 +130,14 @@ def _to_field(draft: Draft, flag: Flag) -> bool:
             draft.put(field, variables.secret_behind(draft, values[0], key, f"vLLM's {name}"))
         if values[1:]:
             draft.note(Kind.LOST, f"All but the first value of {name}: a ToolServing has one. Move clients to it.")
-    elif name in ("--trust-remote-code", "--enable-auto-tool-choice"):
-        if name == "--trust-remote-code":
-            draft.put("model.trustRemoteCode", not flag.words[0].startswith(("--no-", "--no_")))
+    elif name == "--trust-remote-code":
+        draft.put("model.trustRemoteCode", not flag.words[0].startswith(("--no-", "--no_")))
+        _stray(draft, flag, values)
+    elif name == "--enable-auto-tool-choice":
         _stray(draft, flag, values)
     elif name == "--served-model-name":
         draft.put("model.servedNames", [_literal(name, value) for value in values])
-    elif name in (*_TEXT_FIELDS, *_NUMBER_FIELDS, *_OTHERS):
+    elif name in (*_TEXT_FIELDS, *_NUMBER_FIELDS, *_OTHER_SINGLE_VALUES):
         if not values:
             raise CannotImport(f"{name} has no value.")
         _single(draft, name, values[0])

@@ -36,7 +36,7 @@ def carry_pod(draft: Draft, selected: Collection[str]) -> None:
     sidecars = [container for container in pod.containers if container is not draft.engine]
     engine = _engine(draft)
     containers = [*([{"name": ENGINE} | engine] if engine else []), *(_sidecar(draft, other) for other in sidecars)]
-    spec = _given(pod.as_given()) | {
+    spec = _without_defaults(pod.as_given()) | {
         "containers": containers,
         "initContainers": [_sidecar(draft, container) for container in pod.init_containers],
     }
@@ -62,7 +62,7 @@ def carry_pod(draft: Draft, selected: Collection[str]) -> None:
             f"Point monitors, network policies and affinity rules at {names.NAME}={draft.name}.",
         )
     kept = {"labels": labels, "annotations": own_annotations(metadata.annotations)}
-    if template := _filled({"metadata": _filled(kept), "spec": _filled(spec)}):
+    if template := _without_empties({"metadata": _without_empties(kept), "spec": _without_empties(spec)}):
         draft.put("podTemplate", template)
     if BLANK in str(template):
         draft.note(Kind.TODO, f"podTemplate has {BLANK} where the Deployment has a secret in plain text. Fill it in.")
@@ -73,14 +73,14 @@ def keep_privileges(draft: Draft, pod: Json) -> None:
     engine = engine_of(pod)
     security = pod["spec"]["securityContext"] | engine["securityContext"]
     chose_user = "runAsUser" in str(draft.get("podTemplate"))
-    homes = [mount["mountPath"] for mount in engine["volumeMounts"]] + [
-        str(draft.get("engine")),
+    paths = [
+        *(mount["mountPath"] for mount in engine["volumeMounts"]),
+        draft.get("engine"),
         draft.get("model.name"),
         *(adapter["model"] for adapter in draft.get("model.adapters", [])),
     ]
-    needs_root = "/root/" in str([f"{home}/" for home in homes]) or any(
-        "hostPath" in one for one in pod["spec"]["volumes"]
-    )
+    mounts_host = any("hostPath" in volume for volume in pod["spec"]["volumes"])
+    needs_root = mounts_host or any("/root/" in f"{path}/" for path in paths)
     if security.get("runAsNonRoot") and (security.get("runAsUser") == 0 or (needs_root and not chose_user)):
         draft.put("podTemplate.spec.securityContext.runAsNonRoot", False)
         draft.put("podTemplate.spec.securityContext.runAsUser", 0)
@@ -119,7 +119,9 @@ def _engine(draft: Draft) -> Json:
         )
     if engine.lifecycle.pop("preStop", None):
         draft.note(Kind.CHANGED, "The operator's preStop hook replaces yours. rollout.drainTimeout bounds the drain.")
-    return _filled({key: value for key, value in _given(engine.as_given()).items() if key not in _OWNED})
+    return _without_empties(
+        {key: value for key, value in _without_defaults(engine.as_given()).items() if key not in _OWNED}
+    )
 
 
 def _sidecar(draft: Draft, container: Container) -> Json:
@@ -131,12 +133,12 @@ def _sidecar(draft: Draft, container: Container) -> Json:
             Kind.TODO,
             f"vLLM moves from port {draft.port} to {PORT}. Check which ports {container.name} calls and listens on.",
         )
-    return {key: value for key, value in given.items() if key == "restartPolicy" or key in _given(given)}
+    return {key: value for key, value in given.items() if key == "restartPolicy" or key in _without_defaults(given)}
 
 
-def _given(part: Json) -> Json:
+def _without_defaults(part: Json) -> Json:
     return {key: value for key, value in part.items() if key not in _DEFAULTS or value != _DEFAULTS[key]}
 
 
-def _filled(part: Json) -> Json:
+def _without_empties(part: Json) -> Json:
     return {key: value for key, value in part.items() if value not in ({}, [])}

@@ -18,7 +18,7 @@ def choose(documents: list[Json], only: str | None) -> tuple[list[Deployment], l
             raise CannotImport(f"No workload is named {only}. The input has: {_titles(found)}.")
         return named, []
     skipped = [
-        f"{document.get('kind')} {_metadata(document).get('name')} may run vLLM too. {_IMPORTED}"
+        f"{document.get('kind')} {metadata_of(document).get('name')} may run vLLM too. {_IMPORTED}"
         for document in documents
         if _is_another_workload(document)
     ]
@@ -82,14 +82,15 @@ def _titles(workloads: list[Deployment]) -> str:
     return ", ".join(one.title for one in workloads) or "none"
 
 
-def _metadata(document: Json) -> Json:
+def metadata_of(document: Json) -> Json:
+    """Of a document that nothing has checked yet."""
     metadata = document.get("metadata")
     return metadata if isinstance(metadata, dict) else {}
 
 
 def _is_made_by_another(document: Json) -> bool:
     """As the pods and ReplicaSets of `kubectl get all` are. A Deployment counts even so: KServe makes those."""
-    return document.get("kind") != "Deployment" and bool(_metadata(document).get("ownerReferences"))
+    return document.get("kind") != "Deployment" and bool(metadata_of(document).get("ownerReferences"))
 
 
 def _is_another_workload(document: Json) -> bool:

@@ -65,7 +65,7 @@ class _Facts:
                         return True
         return False
 
-    def format(self) -> object:
+    def response_format(self) -> object:
         given = self.body.get("response_format")
         return given.get("type") if isinstance(given, dict) else None
 
@@ -113,7 +113,8 @@ TRAITS = {
     "strict_tool": Trait("Tools marked `strict` fail", lambda it: any(tool.get("strict") for tool in it.tools)),
     "bare_tool": Trait("Tools without `parameters` fail", lambda it: any("parameters" not in one for one in it.tools)),
     "response_format": Trait(
-        "A JSON `response_format` beside tools fails", lambda it: it.tools and it.format() not in (None, "text")
+        "A JSON `response_format` beside tools fails",
+        lambda it: it.tools and it.response_format() not in (None, "text"),
     ),
     "one_call_only": Trait(
         "`parallel_tool_calls: false` fails", lambda it: it.body.get("parallel_tool_calls") is False

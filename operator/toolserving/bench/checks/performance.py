@@ -53,11 +53,9 @@ def check_performance(
 ) -> Check:
     """It fails only on what two measurements both show. `pairs` are the suite's outcomes, with the baseline's."""
     ours = measurements[-1]
-    if held_back := _held_back(pairs):
-        allowed = ", allowed as the model changed." if model_changed else "."
-        held = Check("warn" if model_changed else "fail", held_back + allowed)
-        if not model_changed:
-            return held
+    held_back = _held_back(pairs)
+    if held_back and not model_changed:
+        return Check("fail", f"{held_back}.")
     if len(ours.first_token_ms) < _LEAST_REQUESTS:
         return Check("skipped", "Too few of the requests that time the server were answered with a stream.")
     if theirs is None:
@@ -66,8 +64,10 @@ def check_performance(
     each = [{slowdown.title: slowdown for slowdown in _slowdowns(timings, theirs, limit)} for timings in measurements]
     shown = [slowdown for title, slowdown in each[-1].items() if all(title in found for found in each)]
     sure = [slowdown for slowdown in shown if not any(found[slowdown.title].may_be_ours for found in each)]
+    if not shown and held_back:
+        return Check("warn", f"{held_back}, allowed as the model changed.")
     if not shown:
-        return held if held_back else Check("pass", f"{_figures(ours)}; within {limit:g} times the baseline.")
+        return Check("pass", f"{_figures(ours)}; within {limit:g} times the baseline.")
     if reason := _unlike(ours, theirs, model_changed):
         return Check("warn", f"{shown[0].message}; allowed, as {reason}.")
     if sure and len(measurements) > 1:

@@ -43,8 +43,7 @@ def check_prompt(ours: Prompting | None, pairs: Sequence[Pair], terms: Terms) ->
     if uncounted >= _LEAST_UNCOUNTED:
         findings.append(("fail", f"{uncounted} replies give no token count, where the baseline's did."))
     if (changed := [change for change in changes if change]) and not terms.model_changed:
-        same_text = difference == ""
-        findings.append(("warn", _recounted(changed, len(changes), same_text=same_text)))
+        findings.append(("warn", _recounted(changed, len(changes), same_text=difference == "")))
     elif difference:
         findings.append(("warn", "The prompt's text differs from the baseline's."))
 

@@ -105,7 +105,7 @@ def _regressions(cases: Sequence[Outcome], terms: Terms, significance: float) ->
     """Traits in which the losses against a baseline gather."""
     if not (terms.baselines and any(case.confirmed for case in cases)):
         return
-    bar = significance / len(TRAITS) / max(1, len(terms.baselines))
+    bar = significance / len(TRAITS) / len(terms.baselines)
 
     def chance(group: list[_Row], rows: list[_Row]) -> float | None:
         lost = [row for row in group if row.lost]

@@ -46,8 +46,8 @@ def context(check: Check) -> str:
 
 
 def facts(report: Report) -> list[tuple[str, str]]:
-    figures = report.figures
-    run, cases = report.run, f"{figures.cases}, of which {figures.calls} gave a call"
+    run, figures = report.run, report.figures
+    cases = f"{figures.cases}, of which {figures.calls} gave a call"
     if figures.optional:
         cases = f"{figures.cases}: {figures.optional} optional, and {figures.calls} of the others gave a call"
     rows = [("Cases", cases + (f"; {counted(figures.failed, 'request')} failed" if figures.failed else ""))]
@@ -56,7 +56,7 @@ def facts(report: Report) -> list[tuple[str, str]]:
         rows.append(("Skipped", ", ".join(causes)))
     for task in figures.clean_tasks:
         rows.append((f"A {task.calls}-call task runs clean", f"{percent(task.chance)} ({span(task.interval)})"))
-    if (f1 := report.run.assessment.trigger_f1) is not None:
+    if (f1 := run.assessment.trigger_f1) is not None:
         rows.append(("Trigger F1", percent(f1)))
     for name, times in (("Time to first token", figures.ttft_ms), ("Latency", figures.latency_ms)):
         if times:

@@ -17,10 +17,7 @@ from toolserving.bench.checks.terms import Terms
 from toolserving.bench.checks.traits import is_lost
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Outcome
-from toolserving.bench.report.model import (
-    CONTEXT,
-    EPISODE_ENDED,
-)
+from toolserving.bench.report.model import CONTEXT, EPISODE_ENDED
 from toolserving.bench.run.confirming import Resends, goes_wrong_again
 from toolserving.bench.run.episodes import next_request
 from toolserving.bench.run.plan import Plan

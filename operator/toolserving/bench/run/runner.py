@@ -18,14 +18,7 @@ from toolserving.bench.checks.timings import Conditions, Timings
 from toolserving.bench.checks.verdict import Assessment, assess, with_checks, with_too_long, without_verdict
 from toolserving.bench.errors import Halted
 from toolserving.bench.judge.outcome import Outcome, Prompting
-from toolserving.bench.report.model import (
-    ALREADY_FAILED,
-    CONTEXT,
-    NO_SUCH_API,
-    Report,
-    Run,
-    build_report,
-)
+from toolserving.bench.report.model import ALREADY_FAILED, CONTEXT, NO_SUCH_API, Report, Run, build_report
 from toolserving.bench.run.plan import Plan
 from toolserving.bench.run.player import Failed, Player
 from toolserving.bench.run.probing import probe_prompt, send_probes, ways_to_send
@@ -168,11 +161,8 @@ class Runner:
         return list(ways)
 
     async def _time(self, client: Client, conditions: Conditions) -> None:
-        baseline, limit, model_changed = (
-            self.terms.baseline,
-            self.terms.thresholds.max_slowdown,
-            self.terms.model_changed,
-        )
+        baseline, model_changed = self.terms.baseline, self.terms.model_changed
+        limit = self.terms.thresholds.max_slowdown
         theirs = baseline.timings if baseline else None
         self._timings.append(await time_server(client, self.plan.sampling, conditions))
         if needs_confirming(self._timings[0], theirs, limit, model_changed=model_changed):

@@ -60,7 +60,8 @@ def coverage(cases: Iterable[Case]) -> Coverage:
             counts.update(labelled=case.expect.calls is not None, calls=len(calls))
             offered.update(case.tools)
             wanted.update([case.named_tool], (call.name for call in calls))
-            impossible += [case.origin] if _is_impossible(case) else []
+            if _is_impossible(case):
+                impossible.append(case.origin)
     return Coverage(
         cases=counts["case"],
         duplicates=counts["duplicate"],

@@ -123,8 +123,8 @@ class _Reader:
 def _continued(earlier: list[Line], messages: list[Line]) -> list[Line]:
     """A request's instructions take the place of those before."""
     system = [message for message in messages[:1] if message["role"] == "system"]
-    is_replaced = bool(system) and earlier[0]["role"] == "system"
-    return [*system, *earlier[is_replaced:], *messages[len(system) :]]
+    kept = earlier[1:] if system and earlier[0]["role"] == "system" else earlier
+    return [*system, *kept, *messages[len(system) :]]
 
 
 def _in_chat(request: Line) -> Line:

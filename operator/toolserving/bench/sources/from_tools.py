@@ -93,9 +93,10 @@ class _Caller:
     def harmed(self) -> list[Line]:
         lines = []
         for shape, pointer, arguments in self._dictations.harmed():
-            lines.append(self._case(shape + pointer, arguments, "auto", stream=True))
+            lines.append(line := self._case(shape + pointer, arguments, "auto", stream=True))
             # No adaptation mends the order of keys by default, so a healthy server may lose these.
-            lines[-1]["expect"] |= {"optional": True} if shape == "reordered" else {}
+            if shape == "reordered":
+                line["expect"]["optional"] = True
         return lines
 
     def varied(self, number: int, choice: str, *, stream: bool) -> Line:
@@ -172,7 +173,8 @@ def _further(callers: Sequence[_Caller], cases: Sequence[Line], made: Made) -> I
                 yield from fresh
                 break
         else:
-            made.remarks += [] if _REPEATS in made.remarks else [_REPEATS]
+            if _REPEATS not in made.remarks:
+                made.remarks.append(_REPEATS)
             for line in lines:
                 line["messages"][0]["content"] += f" This is request {number}."
                 yield line

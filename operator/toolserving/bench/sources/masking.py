@@ -87,7 +87,8 @@ class Masker:
         spans = [Found(*found.span(), "masked") for pattern in self._patterns for found in pattern.finditer(text)]
         for found in find(text):
             is_choice = found.kind == "address" and text[found.start : found.end] in self._choices
-            spans += [found] if found.is_certain or not (served or is_choice) else []
+            if found.is_certain or not (served or is_choice):
+                spans.append(found)
         for secret in filter(text.__contains__, self._secrets):
             spans += [Found(*found.span(), "key") for found in re.finditer(re.escape(secret), text)]
         parts, done = [], 0

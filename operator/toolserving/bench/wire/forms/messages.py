@@ -68,9 +68,8 @@ def _said(message: Body) -> Iterator[Body]:
     content = message.get("content")
     if message["role"] == "tool":
         result = _blocks(content) if isinstance(content, list) else content or ""
-        yield {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": result} | picked(
-            message, "is_error"
-        )
+        block = {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": result}
+        yield block | picked(message, "is_error")
         return
     if thought := thoughts(message):
         yield {"type": "thinking", "thinking": thought, "signature": ""}
