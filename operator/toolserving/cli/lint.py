@@ -71,7 +71,7 @@ def command(files: tuple[str, ...], parser: str | None, adapt: tuple[str, ...], 
             click.echo(
                 f"A ToolServing covers {covered} of the findings by default; --adapt {FREE_TEXT} leaves those out."
             )
-    if _entries(linted, notes=False):
+    if any(not finding.is_note for _, findings in linted for finding in findings):
         raise SystemExit(1)
 
 
@@ -114,10 +114,10 @@ def _lines(tool: Tool, findings: list[Finding], parser: str | None) -> Iterator[
 
 
 def _summary(linted: Linted) -> str:
-    faults = [sum(not finding.is_note for finding in findings) for _, findings in linted]
-    notes = sum(len(findings) for _, findings in linted) - sum(faults)
+    counts = [sum(not finding.is_note for finding in findings) for _, findings in linted]
+    notes = sum(len(findings) for _, findings in linted) - sum(counts)
     tools = counted(len(linted), "tool")
     summary = f"No findings in {tools}"
-    if any(faults):
-        summary = f"{counted(sum(faults), 'finding')} in {sum(map(bool, faults))} of {tools}"
+    if any(counts):
+        summary = f"{counted(sum(counts), 'finding')} in {sum(map(bool, counts))} of {tools}"
     return summary + (f", and {counted(notes, 'note')}" if notes else "")

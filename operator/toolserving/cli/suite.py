@@ -25,9 +25,11 @@ from toolserving.cli._terminal import echo_json, table
 
 # `kubectl apply` copies an object into an annotation, and annotations hold this much.
 _CLIENT_SIDE_APPLY = 255 * 1024
-_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+_NAME_PART = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
+_suites_argument = click.argument("suites", metavar="SUITE...", nargs=-1, required=True)
+_seed_option = click.option("--seed", type=int, default=0, show_default=True, help="The seed of the sample.")
 
 
 class _Group(click.Group):
@@ -59,7 +61,7 @@ def _compiled(_ctx: click.Context, _parameter: click.Parameter, patterns: tuple[
     metavar="N",
     help="Keep N cases, or N conversations with --episodes. They cover every tool.",
 )
-@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the sample.")
+@_seed_option
 @click.option(
     "--mask",
     "patterns",
@@ -107,7 +109,7 @@ def logs(
     metavar="N",
     help="Write N cases. Default: enough for a verdict, and no more than fit a ConfigMap.",
 )
-@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the sample.")
+@_seed_option
 def tools(files: tuple[str, ...], output: Path | None, sample: int | None, seed: int) -> None:
     """Make cases and enforcement probes for a tool list, in any form that `lint` reads."""
     write_suite(lambda: from_tools(read_tools(files), sample, seed), files, output)
@@ -128,18 +130,18 @@ def bfcl(files: tuple[str, ...], output: Path | None, answers: Path | None) -> N
 
 
 @command.command("check")
-@click.argument("suites", metavar="SUITE...", nargs=-1, required=True)
+@_suites_argument
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 def check(suites: tuple[str, ...], as_json: bool) -> None:
     """Count cases, calls and tools, and say the smallest drop that the gate can detect with them.
 
     A SUITE is a file, a folder, a URL or builtin:default.
     """
-    found, alpha = coverage(without_slips(read_cases(*suites))), Thresholds().significance
+    found, significance = coverage(without_slips(read_cases(*suites))), Thresholds().significance
     drops = {
-        "valid_calls": smallest_drop(found.wanting_a_call + found.free_to_choose, alpha, noisy=False),
-        "right_answers": smallest_drop(found.labelled, alpha, noisy=False),
-        "right_answers_noisy": smallest_drop(found.labelled, alpha, noisy=True),
+        "valid_calls": smallest_drop(found.wanting_a_call + found.free_to_choose, significance, noisy=False),
+        "right_answers": smallest_drop(found.labelled, significance, noisy=False),
+        "right_answers_noisy": smallest_drop(found.labelled, significance, noisy=True),
     }
     if as_json:
         echo_json(dataclasses.asdict(found) | {"smallest_drop": drops, "warnings": list(_warnings(found))})
@@ -170,7 +172,7 @@ def _warnings(found: Coverage) -> Iterator[str]:
 
 
 @command.command("configmap")
-@click.argument("suites", metavar="SUITE...", nargs=-1, required=True)
+@_suites_argument
 @click.option("--name", required=True, help="The ConfigMap's name.")
 @click.option("-n", "--namespace", help="Default: none, so that kubectl chooses.")
 def configmap(suites: tuple[str, ...], name: str, namespace: str | None) -> None:
@@ -179,9 +181,9 @@ def configmap(suites: tuple[str, ...], name: str, namespace: str | None) -> None
     \b
     toolserving suite configmap cases.jsonl --name our-cases | kubectl apply --server-side -f -
     """
-    if len(name) > 253 or not all(map(_DNS_LABEL.fullmatch, name.split("."))):
+    if len(name) > 253 or not all(map(_NAME_PART.fullmatch, name.split("."))):
         raise BadInput(f"--name: {name!r} cannot name a ConfigMap. Use lower-case letters, digits, - and dots.")
-    if namespace is not None and not _DNS_LABEL.fullmatch(namespace):
+    if namespace is not None and not _NAME_PART.fullmatch(namespace):
         raise BadInput(f"--namespace: {namespace!r} is not a namespace's name.")
     text = _yaml.dump([config_map(read_cases(*suites), name, namespace)])
     click.echo(text, nl=False)

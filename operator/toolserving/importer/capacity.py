@@ -42,7 +42,8 @@ def carry_gpus(draft: Draft) -> None:
     elif given.count < used:
         draft.note(
             Kind.TODO,
-            f"vLLM spans {used} GPUs, and a pod has {given.count}. For several nodes, set engine.gpus and engine.nodes.",
+            f"vLLM spans {used} GPUs, and a pod has {given.count}. "
+            "For several nodes, set engine.gpus and engine.nodes.",
         )
     draft.put("engine.gpus", used)
 

@@ -19,12 +19,14 @@ MAX_TOKENS = 8192
 
 
 class _Loader(FastLoader):
-    def construct_loose(self, node: yaml.Node) -> Loose:
-        is_list = isinstance(node, yaml.SequenceNode)
-        return Loose(node.tag, self.construct_sequence(node, deep=True) if is_list else self.construct_scalar(node))
+    def construct_loose(self, node: yaml.SequenceNode | yaml.ScalarNode) -> Loose:
+        if isinstance(node, yaml.SequenceNode):
+            return Loose(node.tag, self.construct_sequence(node, deep=True))
+        return Loose(node.tag, self.construct_scalar(node))
 
     def construct_log(self, node: yaml.MappingNode) -> str:
-        return filler.log(**self.construct_mapping(node, deep=True))
+        arguments: Any = self.construct_mapping(node, deep=True)
+        return filler.log(**arguments)
 
     def construct_module(self, node: yaml.ScalarNode) -> str:
         return filler.module(int(node.value))
