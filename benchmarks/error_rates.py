@@ -39,11 +39,11 @@ from toolserving.bench.run import timing
 from toolserving.bench.run.confirming import TIMES_AGAIN, Resends
 from toolserving.bench.run.episodes import next_request
 from toolserving.bench.suites.answers import right_answer
-from toolserving.bench.text import percent
 from toolserving.bench.wire.request import Request
 from toolserving.judge.apis import Api
 from toolserving.judge.faults import Fault
 from toolserving.judge.reply import Call, Function, Reply, Usage, unanswered
+from toolserving.judge.text import percent
 
 CONCURRENCY = 16
 PROBES = len(argument_probes())

@@ -17,9 +17,9 @@ from toolserving.api.resource import InvalidSpec
 from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.report.model import Report
 from toolserving.bench.suites import VERSIONS, builtin
-from toolserving.bench.text import counted
 from toolserving.engine import releases
 from toolserving.engine.presets import families
+from toolserving.judge.text import counted
 
 NEWEST = next(reversed(releases.table()))
 FOLDER = HOME / "families"

@@ -1,4 +1,4 @@
-"""Words and figures for people to read."""
+"""`toolserving.judge.text`, under the name that the first release gave it."""
 
 from toolserving.judge.text import counted, cut, one_line, percent, printable
 

@@ -18,11 +18,11 @@ from toolserving.bench.checks.terms import Thresholds
 from toolserving.bench.checks.timings import Conditions
 from toolserving.bench.errors import InputError
 from toolserving.bench.judge.outcome import Outcome
-from toolserving.bench.text import printable
 from toolserving.bench.wire.request import Sampling
 from toolserving.bench.wire.server import Server
 from toolserving.cli import BadInput
 from toolserving.judge.apis import APIS
+from toolserving.judge.text import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 Options = dict[str, Any]

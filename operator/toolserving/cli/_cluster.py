@@ -15,8 +15,8 @@ from pydantic import ValidationError
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Status
-from toolserving.bench.text import one_line
 from toolserving.cli import BadInput
+from toolserving.judge.text import one_line
 
 if TYPE_CHECKING:
     from toolserving.cli._connection import Connection

@@ -17,9 +17,9 @@ from kubernetes import client, config
 from urllib3.util import create_urllib3_context
 
 from toolserving.api.base import Json
-from toolserving.bench.text import one_line
 from toolserving.cli import BadInput
 from toolserving.cli._documents import read_bytes
+from toolserving.judge.text import one_line
 from toolserving.yaml_bounds import load_configuration
 
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")

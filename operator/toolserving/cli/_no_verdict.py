@@ -6,7 +6,7 @@ import textwrap
 from xml.etree import ElementTree
 
 from toolserving.api.status import Entry
-from toolserving.bench.text import printable
+from toolserving.judge.text import printable
 from toolserving.rollout.wording import split_advice
 
 

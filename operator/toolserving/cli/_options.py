@@ -11,9 +11,9 @@ import click
 from toolserving.api import names
 from toolserving.api.references import DNS_LABEL
 from toolserving.api.status import Revision, Status
-from toolserving.bench.text import one_line
 from toolserving.cli import BadInput
 from toolserving.cli._cluster import Cluster
+from toolserving.judge.text import one_line
 
 Command = Callable[..., None]
 Completion = Callable[[click.Context, click.Parameter, str], list[str]]

@@ -7,9 +7,9 @@ from toolserving.bench.report.model import Report
 from toolserving.bench.report.summary import as_json, summary
 from toolserving.bench.report.wording import failing
 from toolserving.bench.run.records import read_report
-from toolserving.bench.text import printable
 from toolserving.cli import BadInput
 from toolserving.cli._benchmark import bad_input
+from toolserving.judge.text import printable
 
 _RENDERERS = {"text": "plain", "markdown": "markdown", "junit": "junit", "html": "html"}
 FORMS = (*_RENDERERS, "json")

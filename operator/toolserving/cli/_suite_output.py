@@ -8,9 +8,9 @@ import click
 import msgspec
 
 from toolserving.bench.sources.made import Made
-from toolserving.bench.text import counted
 from toolserving.cli import BadInput
 from toolserving.cli._terminal import plain
+from toolserving.judge.text import counted
 
 output_option = click.option(
     "-o",

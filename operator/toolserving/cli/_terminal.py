@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import click
 
-from toolserving.bench.text import printable
+from toolserving.judge.text import printable
 
 
 def plain(text: str) -> str:

@@ -9,8 +9,8 @@ from toolserving.bench.report import markdown, plain
 from toolserving.bench.report.comparison import SIGNIFICANCE, Cell, Table, compare
 from toolserving.bench.report.summary import as_json
 from toolserving.bench.run.records import read_report
-from toolserving.bench.text import counted, percent, printable
 from toolserving.cli._benchmark import bad_input
+from toolserving.judge.text import counted, percent, printable
 
 
 @click.command()

@@ -10,13 +10,13 @@ import click
 from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec, parse
 from toolserving.api.status import Status
-from toolserving.bench.text import printable
 from toolserving.cli import BadInput, _resources
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import completing_revisions, json_option, kubectl_options, name_argument
 from toolserving.cli._revisions import blueprint_of, choose, known
 from toolserving.cli._terminal import echo_json, plain, table
 from toolserving.importer.plain_secrets import is_secret
+from toolserving.judge.text import printable
 from toolserving.rollout.forecast import forecast
 from toolserving.rollout.observed import Site
 from toolserving.rollout.validation import validate

@@ -3,11 +3,11 @@
 import click
 
 from toolserving.api.status import TURNING_POINTS, Entry
-from toolserving.bench.text import percent
 from toolserving.cli._cluster import Cluster
 from toolserving.cli._options import json_option, kubectl_options, name_argument
 from toolserving.cli._summary import check_of
 from toolserving.cli._terminal import echo_json, moment, table
+from toolserving.judge.text import percent
 from toolserving.rollout.wording import split_advice
 
 

@@ -16,9 +16,9 @@ from toolserving.bench.lint.harms import FREE_TEXT, REQUIRED_FIRST
 from toolserving.bench.lint.proof import tried
 from toolserving.bench.lint.table import XGRAMMAR_VERSION
 from toolserving.bench.sources.tools import Tool, read_tools
-from toolserving.bench.text import counted, cut
 from toolserving.cli import BadInput
 from toolserving.cli._terminal import echo_json, plain
+from toolserving.judge.text import counted, cut
 
 Linted = list[tuple[Tool, list[Finding]]]
 

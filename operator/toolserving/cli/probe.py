@@ -10,9 +10,9 @@ from toolserving.bench.report.plain import table
 from toolserving.bench.report.summary import as_json
 from toolserving.bench.run.probing import probe_level
 from toolserving.bench.run.tasks import run_until_signalled
-from toolserving.bench.text import printable
 from toolserving.bench.wire.client import connect
 from toolserving.cli import _benchmark as shared
+from toolserving.judge.text import printable
 
 
 class _Inconclusive(click.ClickException):

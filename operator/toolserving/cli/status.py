@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 import click
 
 from toolserving.api.base import Json
-from toolserving.bench.text import percent
 from toolserving.cli import BadInput
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import everywhere_option, json_option, kubectl_options, name_argument
 from toolserving.cli._overview import check_scope, echo_none, listing
 from toolserving.cli._summary import headline, holds, replicas, summary
 from toolserving.cli._terminal import plain
+from toolserving.judge.text import percent
 
 _TITLES = ("PHASE", "READY", "VERSION", "ACCURACY", "CANDIDATE", "MESSAGE")
 

@@ -18,10 +18,10 @@ from toolserving.bench.sources.from_bfcl import CREDIT, from_bfcl
 from toolserving.bench.sources.from_logs import Labels, from_logs
 from toolserving.bench.sources.from_tools import from_tools
 from toolserving.bench.sources.tools import read_tools
-from toolserving.bench.text import cut, printable
 from toolserving.cli import BadInput, _yaml
 from toolserving.cli._suite_output import output_option, write_suite
 from toolserving.cli._terminal import echo_json, table
+from toolserving.judge.text import cut, printable
 
 # `kubectl apply` copies an object into an annotation, and annotations hold this much.
 _CLIENT_SIDE_APPLY = 255 * 1024

@@ -8,11 +8,11 @@ import click
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Revision
-from toolserving.bench.text import percent
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._options import everywhere_option, json_option, kubectl_options, name_argument
 from toolserving.cli._overview import check_scope, echo_none, listing
 from toolserving.cli._terminal import echo_json, plain, span, table
+from toolserving.judge.text import percent
 from toolserving.pod.live.metrics import CALLS, EXCUSED, FAULTS, PAIRS, REPLIES, SHADOW_FAULTS, SKIPPED
 from toolserving.rollout.adapters import names_of
 from toolserving.rollout.live.adapters import adapter_figures

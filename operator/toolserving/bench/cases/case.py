@@ -10,9 +10,9 @@ from toolserving.bench.cases.episode import SendBack, Step
 from toolserving.bench.cases.labels import Expect
 from toolserving.bench.cases.schemas import BadSchema, validator
 from toolserving.bench.errors import InputError
-from toolserving.bench.text import one_line
 from toolserving.bench.wire import forms
 from toolserving.judge.apis import APIS, Api
+from toolserving.judge.text import one_line
 
 SAMPLING_KEYS = frozenset(
     {"temperature", "top_p", "top_k", "min_p", "seed", "max_tokens", "max_completion_tokens"}

@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 import jsonschema_rs
 import msgspec
 
-from toolserving.bench.text import one_line
 from toolserving.judge.calls import MOST_VIOLATIONS, Undecided, Violation, pointer
+from toolserving.judge.text import one_line
 
 __all__ = ["BadSchema", "known_violations", "pointer", "validator", "violations"]
 

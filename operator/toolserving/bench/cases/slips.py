@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from toolserving.bench.cases.case import Case
 from toolserving.bench.errors import InputError
-from toolserving.bench.text import one_line
+from toolserving.judge.text import one_line
 
 _MOST_SHOWN = 20
 ROLES = ("system", "developer", "user", "assistant", "tool", "function")

@@ -10,8 +10,8 @@ from toolserving.bench.checks.baseline import Baseline, pair
 from toolserving.bench.checks.terms import Check, Status, Terms
 from toolserving.bench.checks.verdict import assess
 from toolserving.bench.judge.outcome import Outcome
-from toolserving.bench.text import counted
 from toolserving.judge.apis import APIS, Api
+from toolserving.judge.text import counted
 
 _LEAST_NEW = 3
 _RANK: tuple[Status, ...] = ("fail", "inconclusive", "warn")

@@ -9,7 +9,7 @@ import msgspec
 
 from toolserving.bench.checks.timings import Timings
 from toolserving.bench.judge.outcome import Outcome, Prompting
-from toolserving.bench.text import counted, one_line
+from toolserving.judge.text import counted, one_line
 
 Pair = tuple[Outcome, Outcome]
 

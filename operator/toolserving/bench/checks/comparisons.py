@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from toolserving.bench.checks.baseline import Pair
 from toolserving.bench.checks.measures import Grade
 from toolserving.bench.checks.statistics import sign_test, two_sided_sign_test
-from toolserving.bench.text import counted, percent
+from toolserving.judge.text import counted, percent
 
 
 @dataclass(frozen=True)

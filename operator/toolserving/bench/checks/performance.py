@@ -7,7 +7,7 @@ from typing import NamedTuple
 from toolserving.bench.checks.baseline import Pair
 from toolserving.bench.checks.terms import Check
 from toolserving.bench.checks.timings import Timings
-from toolserving.bench.text import counted, percent
+from toolserving.judge.text import counted, percent
 
 _LEAST_REQUESTS = 6
 _LEAST_CACHED = 0.2

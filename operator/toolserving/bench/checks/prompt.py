@@ -9,8 +9,7 @@ from toolserving.bench.cases.prompt_probes import PARTS
 from toolserving.bench.checks.baseline import Pair
 from toolserving.bench.checks.terms import Check, Status, Terms
 from toolserving.bench.judge.outcome import Prompting
-from toolserving.bench.text import counted
-from toolserving.judge.text import cut, printable
+from toolserving.judge.text import counted, cut, printable
 
 _MOST_LINES = 40
 _LEAST_UNCOUNTED = 10

@@ -11,7 +11,7 @@ from toolserving.bench.checks.measures import BUILTIN_CORRECTNESS
 from toolserving.bench.checks.statistics import binomial_tail, cluster_test
 from toolserving.bench.checks.terms import Check, Status, Terms, Thresholds
 from toolserving.bench.judge.outcome import Outcome
-from toolserving.bench.text import counted, percent
+from toolserving.judge.text import counted, percent
 
 BUILTIN_TRAIT_RATE = 0.5
 # The built-in suite asks for each value twice, so two losses may be one habit of the model.

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from toolserving.bench.cases.case import Case
-from toolserving.bench.text import one_line
 from toolserving.judge.faults import Rename
+from toolserving.judge.text import one_line
 
 
 def for_tool(used: str, case: Case) -> Rename | None:

@@ -10,10 +10,10 @@ from toolserving.bench.cases.schemas import BadSchema, validator, violations
 from toolserving.bench.lint.examples import Examples
 from toolserving.bench.lint.grammar import CannotCompile, Grammar
 from toolserving.bench.lint.table import too_deep
-from toolserving.bench.text import one_line
 from toolserving.judge.calls import MOST_VIOLATIONS, Undecided
 from toolserving.judge.grammar.findings import Finding, Proof
 from toolserving.judge.grammar.reading import Node, route_to
+from toolserving.judge.text import one_line
 
 ATTEMPTS = 300
 

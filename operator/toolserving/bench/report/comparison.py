@@ -9,8 +9,8 @@ import msgspec
 from toolserving.bench.checks.statistics import Z_95, interval, two_sided_sign_test
 from toolserving.bench.errors import InputError
 from toolserving.bench.judge.outcome import Outcome
-from toolserving.bench.text import counted
 from toolserving.judge.faults import INTEGRITY
+from toolserving.judge.text import counted
 
 SIGNIFICANCE = 0.05
 """For the whole table: each test gets an equal part."""

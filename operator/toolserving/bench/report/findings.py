@@ -7,9 +7,9 @@ import msgspec
 
 from toolserving.bench.checks.verdict import Assessment
 from toolserving.bench.judge.outcome import Example, Outcome
-from toolserving.bench.text import counted
 from toolserving.judge import faults
 from toolserving.judge.faults import Fault, Rename
+from toolserving.judge.text import counted
 
 _KINDS_OF_CHECK = {
     "schema": faults.SCHEMA | {"bad_finish_reason"},

@@ -10,7 +10,7 @@ import jinja2
 from toolserving.bench.checks.statistics import percentile
 from toolserving.bench.report import wording
 from toolserving.bench.report.model import Report
-from toolserving.bench.text import percent, printable
+from toolserving.judge.text import percent, printable
 
 _BINS = 24
 

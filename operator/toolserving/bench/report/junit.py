@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from toolserving.bench.report import wording
 from toolserving.bench.report.model import Report
-from toolserving.bench.text import printable
+from toolserving.judge.text import printable
 
 _TAGS = {"fail": "failure", "inconclusive": "error", "skipped": "skipped"}
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from toolserving.bench.report import wording
 from toolserving.bench.report.model import Report
-from toolserving.bench.text import printable
+from toolserving.judge.text import printable
 
 _MOST_CASES = 50
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])")

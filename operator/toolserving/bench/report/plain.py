@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from toolserving.bench.report import wording
 from toolserving.bench.report.model import Report
-from toolserving.bench.text import counted, one_line, printable
+from toolserving.judge.text import counted, one_line, printable
 
 _MOST_GROUPS = 5
 

@@ -11,9 +11,9 @@ from toolserving.bench.cases.files import Document
 from toolserving.bench.errors import InputError
 from toolserving.bench.judge.outcome import Outcome
 from toolserving.bench.report.model import FORMAT, Report, Run
-from toolserving.bench.text import cut, one_line
 from toolserving.judge.faults import Fault
 from toolserving.judge.reply import Usage
+from toolserving.judge.text import cut, one_line
 from toolserving.verdict import VerdictMessage
 
 REPORT_SIZE = 512 * 1024

@@ -5,7 +5,7 @@ from toolserving.bench.judge.outcome import Example, Outcome
 from toolserving.bench.report.figures import Percentiles
 from toolserving.bench.report.findings import FaultGroup
 from toolserving.bench.report.model import ALREADY_FAILED, CONTEXT, EPISODE_ENDED, NO_SUCH_API, Report
-from toolserving.bench.text import counted, percent
+from toolserving.judge.text import counted, percent
 
 _CAUSES = {
     NO_SUCH_API: "on an API that the server lacks",

@@ -11,12 +11,12 @@ from toolserving.bench.cases.labels import Expect
 from toolserving.bench.errors import InputError
 from toolserving.bench.judge.judgement import judge
 from toolserving.bench.judge.outcome import Outcome, Repair
-from toolserving.bench.text import one_line
 from toolserving.bench.wire.request import Request
 from toolserving.judge.apis import Api
 from toolserving.judge.chat import read_completion
 from toolserving.judge.faults import INTEGRITY, Fault
 from toolserving.judge.reply import Reply, error_message, failed, unanswered
+from toolserving.judge.text import one_line
 
 # The openai SDK's names, as K2VV records them, for errors that are a server's answer to the request.
 _ANSWERS = frozenset({"RequestFailed", "BadRequestError", "UnprocessableEntityError", "APIError"})

@@ -21,8 +21,8 @@ from toolserving.bench.sources.made import Line, Made, Unusable
 from toolserving.bench.sources.masking import Masker
 from toolserving.bench.suites.catalogue import MAX_TOKENS
 from toolserving.bench.suites.order import run_order
-from toolserving.bench.text import counted
 from toolserving.bench.wire import forms
+from toolserving.judge.text import counted
 
 Labels = Literal["none", "tools", "arguments"]
 

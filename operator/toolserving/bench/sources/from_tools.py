@@ -15,8 +15,8 @@ from toolserving.bench.sources.made import Line, Made
 from toolserving.bench.sources.tools import Tool
 from toolserving.bench.suites.catalogue import MAX_TOKENS
 from toolserving.bench.suites.order import SEED, draw, run_order
-from toolserving.bench.text import counted
 from toolserving.bench.wire.forms.chat import as_text
+from toolserving.judge.text import counted
 
 # Two broken probes fail a server however many are sent, so there are no more than it takes to reach every tool.
 ENOUGH_PROBES = 16
