@@ -8,10 +8,10 @@ import click
 
 from toolserving.api.names import Verb, request_annotation
 from toolserving.api.status import Adapter, GateRecord, Live, Revision
-from toolserving.bench.text import counted, percent
 from toolserving.cli._cluster import Cluster, Serving
 from toolserving.cli._terminal import plain, span, table
 from toolserving.engine import defects
+from toolserving.judge.text import counted, percent
 from toolserving.verdict import ADAPTER_CHECK
 
 Row = tuple[str, str]

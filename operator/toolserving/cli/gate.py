@@ -21,11 +21,11 @@ from toolserving.bench.report.notes import with_notes
 from toolserving.bench.report.stored import pack, verdict_message
 from toolserving.bench.run.gate import Adapter, Gate
 from toolserving.bench.run.plan import Plan
-from toolserving.bench.text import one_line
 from toolserving.bench.wire.server import Server
 from toolserving.cli import BadInput
 from toolserving.cli import _benchmark as shared
 from toolserving.cli._results import form_of, render_as
+from toolserving.judge.text import one_line
 from toolserving.verdict import report_line
 
 _TERMINATION_LOG = Path("/dev/termination-log")

@@ -11,7 +11,7 @@ from yaml.composer import Composer
 from toolserving.bench import limits
 from toolserving.bench.cases.json_documents import NOT_TEXT, BadSyntax
 from toolserving.bench.errors import InputError
-from toolserving.bench.text import one_line
+from toolserving.judge.text import one_line
 from toolserving.yaml_bounds import Bounds, FastLoader, TooLarge, check_bounds
 
 

@@ -15,7 +15,7 @@ from toolserving.bench.checks.statistics import binomial_tail, interval
 from toolserving.bench.checks.terms import Check, Status, Terms
 from toolserving.bench.checks.traits import check_traits, is_lost
 from toolserving.bench.judge.outcome import Outcome, Prompting
-from toolserving.bench.text import counted, percent
+from toolserving.judge.text import counted, percent
 from toolserving.verdict import Verdict
 
 Paired = dict[str, list[Pair]]

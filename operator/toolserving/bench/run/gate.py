@@ -25,10 +25,10 @@ from toolserving.bench.run.plan import Plan
 from toolserving.bench.run.records import read_report
 from toolserving.bench.run.runner import Runner
 from toolserving.bench.run.tasks import run_until_signalled, unless_stalled
-from toolserving.bench.text import counted, one_line
 from toolserving.bench.wire.client import connect
 from toolserving.bench.wire.server import Server
 from toolserving.judge.apis import Api
+from toolserving.judge.text import counted, one_line
 
 # A new Service's endpoints lag behind its pod.
 _SECONDS_TO_ANSWER = 60

@@ -7,7 +7,7 @@ from typing import Any
 
 from toolserving.bench.errors import InputError
 from toolserving.bench.sources.inputs import documents
-from toolserving.bench.text import one_line
+from toolserving.judge.text import one_line
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 # An MCP reply, an event of its stream, a batch line and a result line.

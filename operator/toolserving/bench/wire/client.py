@@ -17,7 +17,6 @@ import msgspec
 
 from toolserving.bench import limits
 from toolserving.bench.errors import Absent, Halted, InputError
-from toolserving.bench.text import one_line
 from toolserving.bench.wire.request import Request
 from toolserving.bench.wire.server import Server
 from toolserving.bench.wire.spent import Spent
@@ -25,6 +24,7 @@ from toolserving.judge.apis import APIS, Api
 from toolserving.judge.faults import Fault
 from toolserving.judge.reply import UNREADABLE, Reply, error_message, failed, unanswered
 from toolserving.judge.stream import Stream
+from toolserving.judge.text import one_line
 
 _BUSY = frozenset({408, 429, 502, 503, 504, 529})
 _UNKNOWN_MODEL = re.compile(r"(invalid|unknown|not a valid) model|model\b.{0,200}(not found|does not exist)", re.I)
