@@ -47,7 +47,7 @@ def deployment_with_config(settings):
 MERGES = tenfold("{k: v}", "{{<<: [{}]}}")
 RUNS = {
     "an array with one emoji": ("suite check", lambda: packed('["🦉', "a", 400, '"]'), "over 256 MiB"),
-    "a result with one emoji": ("report", lambda: packed('{"a": "🦉', "a", 400, '"}'), "limit of 128 MiB"),
+    "a result with one emoji": ("report", lambda: packed('{"a": "🦉', "a", 400, '"}'), "limit of 256 MiB"),
     "a line of empty objects": ("lint", lambda: packed('{"tools": [', "{},", 30, "{}]}"), "more keys and values"),
     "aliases in a suite": ("suite check", lambda: tenfold("[x]", levels=7), "once aliases are expanded"),
     "aliases of a long text": ("render", lambda: tenfold("x" * 50_000, levels=5), "once aliases are expanded"),
@@ -80,14 +80,26 @@ def long_name_in_a_tar():
     [
         (long_name_in_a_tar, "a header is over 1 MiB"),
         (lambda: packed("{}\n", "\n", 400), "more blank lines than"),
-        (lambda: packed('[{},\n"', "a", 33, '"]'), "input:2: what starts here is longer than the limit of 32 MiB"),
-        (lambda: packed("- a\n- ", "a", 33), "an item at or after this line is longer than the limit of 32 MiB"),
+        (lambda: packed('[{},\n"', "a", 161, '"]'), "input:2: what starts here is longer than the limit of 160 MiB"),
+        (lambda: packed('["🦉', "a", 97, '"]'), "input:1: longer than the limit of 96 MiB for text that is not all"),
+        (lambda: packed('["\\u4e2d', "a", 97, '"]'), "input:1: longer than the limit of 96 MiB"),
+        (lambda: packed("- a\n- ", "a", 65), "an item at or after this line is longer than the limit of 64 MiB"),
     ],
-    ids=["a tar's header", "blank lines", "an item in JSON", "an item in YAML"],
+    ids=["a tar's header", "blank lines", "an item in JSON", "with an emoji", "with an escape", "an item in YAML"],
 )
 def test_each_part_of_a_file_has_its_limit(content, cause):
     with pytest.raises(InputError, match=cause):
         list(read_stream(io.BytesIO(content()), "input"))
+
+
+@pytest.mark.parametrize(
+    ("start", "mib", "end", "results"),
+    [('[{"a": "', 33, '"}]', False), ('- a: "', 33, '"', False), ('{"a": "', 129, '"}', True)],
+    ids=["an item in JSON", "an item in YAML", "a result"],
+)
+def test_a_large_image_that_the_first_release_read_is_still_read(start, mib, end, results):
+    [document] = read_stream(io.BytesIO(packed(start, "a", mib, end)), "input", results=results)
+    assert len(document.value["a"]) == mib * MIB
 
 
 def test_commas_in_a_text_are_not_counted_as_values():

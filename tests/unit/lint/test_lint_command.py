@@ -149,3 +149,27 @@ def test_tools_come_from_a_pipe_too():
     result = subprocess.run(command, input=json.dumps(MCP), capture_output=True, text=True, check=False)
 
     assert (result.returncode, result.stdout.splitlines()[0]) == (1, "stdin:1: tag")
+
+
+TWO = [{"name": name, "description": "Tags.", "inputSchema": SCHEMA} for name in ("first", "second")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"tools": TWO}, indent=1),
+        json.dumps([{"result": {"tools": TWO[:1]}}, {"result": {"tools": TWO}}], indent=1),
+        yaml.safe_dump({"name": "server", "tools": TWO}),
+    ],
+    ids=["JSON", "a tool that is repeated", "YAML"],
+)
+def test_a_tool_inside_a_wrapper_has_the_line_of_its_name(lint, text):
+    found = json.loads(lint(text, "--json").stdout)["findings"]
+
+    assert {finding["tool"]: finding["line"] for finding in found} == {
+        name: text.count("\n", 0, text.index(name)) + 1 for name in ("first", "second")
+    }
+
+
+def test_tools_may_be_json_inside_a_string(lint):
+    assert "1 finding in 1 of 1 tool" in lint(REQUEST | {"tools": json.dumps([OPENAI])}).stdout

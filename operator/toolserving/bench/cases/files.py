@@ -2,12 +2,13 @@
 
 import gzip
 import io
+import itertools
 import json
 import re
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
 
@@ -34,6 +35,8 @@ class Document:
     """Its line in JSON Lines, and its place from 1 in other forms."""
     value: Any
     archived: bool = False
+    text: bytes = field(default=b"", repr=False, compare=False)
+    """The whole file, unless it is JSON Lines."""
 
     @property
     def origin(self) -> str:
@@ -70,10 +73,10 @@ def read_stream(stream: IO[bytes], name: str, *, results: bool = False, archived
             raise InputError(f"{name}: zip archives are not read; unpack it, or use .tar.gz")
         else:
             text = io.TextIOWrapper(buffered, json.detect_encoding(head[:4]), "surrogateescape")
-            for line, number, value in _read_text(text, name, results):
+            for line, number, value, whole in _read_text(text, name, results):
                 if limits.too_deep(value) and not results:
                     raise too_deep(name, line)
-                yield Document(name, line, number, value, archived)
+                yield Document(name, line, number, value, archived, whole)
     except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, UnicodeError) as error:
         raise InputError(f"{name}: the file is damaged or cut short ({error})") from error
 
@@ -110,13 +113,17 @@ class _Forward(io.BytesIO):
         return len(data)
 
 
-def _read_text(text: IO[str], name: str, results: bool) -> Iterator[tuple[int, int, Any]]:
+def _read_text(text: IO[str], name: str, results: bool) -> Iterator[tuple[int, int, Any, bytes]]:
     """Text is held as UTF-8, since one emoji would make a `str` take four bytes for every character."""
     limit = Limit(limits.LINE_SIZE, limits.LINE_VALUES)
     if results:
         limit = Limit(limits.RESULT_LINE_SIZE, limits.RESULT_LINE_VALUES)
     read = 0
-    for number, line in enumerate(iter(lambda: _gather(text.readline, limit.size, until="\n"), b""), 1):
+    for number in itertools.count(1):
+        if not (line := _gather(text.readline, limit.size, until="\n")):
+            return
+        # Without its newline, the line and its content are as a rule one object in memory.
+        line, ending = line.removesuffix(b"\n"), b"\n" * line.endswith(b"\n")
         content = line.strip(BLANK)
         # Only the first line of a whole file, such as an array on one line, may be longer.
         if len(line) > limit.size and (read or not content or content.startswith(b"{")):
@@ -129,18 +136,21 @@ def _read_text(text: IO[str], name: str, results: bool) -> Iterator[tuple[int, i
             try:
                 value = read_line(content, name, number, limit)
             except InputError as error:
-                if results and not line.endswith(b"\n") and isinstance(error, BadSyntax):
+                if results and not ending and isinstance(error, BadSyntax):
                     return
                 if read or not isinstance(error, BadSyntax):
                     raise
             else:
                 read += 1
-                yield number, number, value
+                del line, content
+                yield number, number, value, b""
                 continue
         is_json = content.startswith((b"[", b"{", b"//", b"/*")) and not name.endswith((".yaml", ".yml"))
-        whole = _gather(text.read, limits.DOCUMENT_SIZE, after=b"\n" * (number - 1) + line)
+        whole = _gather(text.read, limits.DOCUMENT_SIZE, after=b"\n" * (number - 1) + line + ending)
         del line, content
-        yield from _read_whole(whole, name, number, limit, is_json=is_json)
+        limit = limit._replace(size=limits.ITEM_SIZE)
+        for start, place, value in _read_whole(whole, name, number, limit, is_json=is_json):
+            yield start, place, value, whole
         return
 
 
@@ -164,9 +174,9 @@ def _read_whole(data: bytes, name: str, first: int, limit: Limit, *, is_json: bo
         for place, (start, value) in enumerate(read_json(data, name, limit) if is_json else read_yaml(data, name), 1):
             yield start, place, value
     except BadSyntax:
-        if not place and _ends_as_json_lines(data[-limit.size :]):
+        if not place and _ends_as_json_lines(data[-limits.LINE_SIZE :]):
             # The parser took a title or a broken line for the start of something longer, and stumbled further on.
-            read_line(data[: limit.size].lstrip(BLANK).partition(b"\n")[0], name, first, limit)
+            read_line(data[: limits.LINE_SIZE].lstrip(BLANK).partition(b"\n")[0], name, first, limit)
         raise
 
 

@@ -17,6 +17,7 @@ NOT_TEXT = "not UTF-8 or UTF-16 text; save the file as UTF-8"
 _GAP = re.compile(b"[%b,]*" % BLANK)
 # Each of these signs, outside a string, comes before a key or a value.
 _TO_NEXT_VALUE = re.compile(rb'(?:[^",:\[{]++|"(?:[^"\\]++|\\.)*+")*+[,:\[{]', re.DOTALL)
+_WIDE_ESCAPE = re.compile(rb"\\u(?!00[0-7])")
 _PLACE = re.compile(r"(?:JSON is malformed: )?(.*?)(?: \(byte (\d+)\))?", re.DOTALL)
 _NOT_JSON = {
     (b"//", b"/*", b"#"): "JSON has no comments",
@@ -37,6 +38,9 @@ class Limit(NamedTuple):
 
 def read_line(data: bytes, name: str, line: int, limit: Limit) -> Any:
     """One value, which starts on this line."""
+    if len(data) > limits.UNICODE_SIZE and (not data.isascii() or _WIDE_ESCAPE.search(data)):
+        most = limits.UNICODE_SIZE // limits.MIB
+        raise InputError(f"{name}:{line}: longer than the limit of {most} MiB for text that is not all ASCII")
     if too_many_values(data, limit.values):
         raise InputError(f"{name}:{line}: more keys and values than the limit of {limit.values:,}")
     try:

@@ -59,7 +59,7 @@ def read_yaml(text: str | bytes, name: str) -> Iterator[tuple[int, Any]]:
     loader = _Loader(data)
     line = 1
     try:
-        bounds = Bounds(limits.LINE_VALUES, limits.LINE_SIZE, limits.DOCUMENT_SIZE, limits.YAML_VALUES)
+        bounds = Bounds(limits.LINE_VALUES, limits.YAML_ITEM_SIZE, limits.DOCUMENT_SIZE, limits.YAML_VALUES)
         check_bounds(data, bounds)
         for node in _Items(loader):
             line = node.start_mark.line + 1

@@ -1,17 +1,21 @@
 """Finds tool definitions in OpenAI's, Anthropic's and MCP's forms, bare or inside requests."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from toolserving.bench.cases.files import Document
 from toolserving.bench.errors import InputError
+from toolserving.bench.sources.embedded import decoded
 from toolserving.bench.sources.inputs import documents
 from toolserving.judge.text import one_line
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 # An MCP reply, an event of its stream, a batch line and a result line.
 _WRAPPERS = ("result", "data", "body", "request")
+_NAME = re.compile(rb"""\bname["']?\s*+:\s*+["']?([^\s"',{}]++)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +41,15 @@ def read_tools(sources: Sequence[str]) -> list[Tool]:
     """Each distinct tool once, with the place where it first stands."""
     tools: dict[str, Tool] = {}
     for source in sources:
-        found = 0
+        found, file = 0, None
         for document in documents([source]):
+            if document.file != file:
+                file, names = document.file, _names(document.text)
             try:
                 for name, description, schema in _definitions(document.value):
                     found += 1
-                    tool = Tool(name, description, schema, document.file, document.line)
-                    tools.setdefault(json.dumps([name, schema]), tool)
+                    if (key := json.dumps([name, schema])) not in tools:
+                        tools[key] = Tool(name, description, schema, document.file, _line(name, document, names))
             except ValueError as error:
                 raise InputError(f"{document.origin}: {error}") from None
         if not found:
@@ -51,11 +57,28 @@ def read_tools(sources: Sequence[str]) -> list[Tool]:
     return list(tools.values())
 
 
+def _names(text: bytes) -> Iterator[tuple[int, str]]:
+    """Every value of a key `name` in JSON or YAML, with its line."""
+    line, counted_to = 1, 0
+    for found in _NAME.finditer(text):
+        line, counted_to = line + text.count(b"\n", counted_to, found.start()), found.start()
+        yield line, found[1].decode(errors="replace")
+
+
+def _line(name: str, document: Document, names: Iterator[tuple[int, str]]) -> int:
+    """Parsers keep no places inside a document, so a tool within one is found by its name, after the tool before it."""
+    if isinstance(document.value, dict) and not document.value.keys() & {"tools", "functions", *_WRAPPERS}:
+        return document.line
+    return next((line for line, found in names if found == name and line >= document.line), document.line)
+
+
 def _definitions(value: Any) -> Iterator[tuple[str, str | None, Any]]:
     match value:
         case {"tools": list(tools)} | {"functions": list(tools)} | list(tools):
             for tool in tools:
                 yield from _definitions(tool)
+        case {"tools": str(text)} if isinstance(tools := decoded(text), list):
+            yield from _definitions(tools)
         case {"messages": _} if value.get("tools") is None:
             return
         case {"function": dict(function)}:
