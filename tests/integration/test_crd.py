@@ -228,6 +228,7 @@ status:
 
 
 def test_keys_with_no_value_render_as_what_kubectl_apply_stores(cluster):
+    cluster.kubectl("delete", "tsv/kimi", "--ignore-not-found")
     stored = cluster.kubectl("apply", "--filename=-", "--dry-run=server", "--output=json", input=EMPTY_KEYS)
     stored = resource(json.loads(stored)["spec"])
 

@@ -16,6 +16,7 @@ from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.status import Status
 from toolserving.cli import BadInput
+from toolserving.cli._failures import NotFound, Unreachable
 from toolserving.judge.text import one_line
 
 if TYPE_CHECKING:
@@ -124,8 +125,6 @@ class Cluster:
 
     def follow(self, name: str | None, everywhere: bool = False) -> Iterator[list[Serving]]:
         """The chosen resources, now and after each change. Once connected, it outlasts the API server's restarts."""
-        from toolserving.cli._connection import Unreachable
-
         path = self._collection(everywhere)
         query = {"fieldSelector": f"metadata.name={name}"} if name else {}
         connected = None  # None until the first answer, and False during an outage.
@@ -154,8 +153,6 @@ class Cluster:
             time.sleep(1)
 
     def _get(self, path: str) -> Json | None:
-        from toolserving.cli._connection import NotFound
-
         try:
             return self.connection.get(path)
         except NotFound:

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,33 +18,12 @@ from urllib3.util import create_urllib3_context
 from toolserving.api.base import Json
 from toolserving.cli import BadInput
 from toolserving.cli._documents import read_bytes
+from toolserving.cli._failures import Denied, NotFound, Unreachable
 from toolserving.judge.text import one_line
 from toolserving.yaml_bounds import load_configuration
 
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _WATCH_SECONDS = 60
-
-
-class NotFound(BadInput):
-    pass
-
-
-class Unreachable(click.ClickException):
-    """A failure that may pass by itself."""
-
-
-class Denied(click.ClickException):
-    """The API server's no, from its authorizer, its validation or its admission."""
-
-    def __init__(self, status: int, cause: str) -> None:
-        super().__init__(f"The API server answered {status}: {cause}")
-        self.status, self.cause = status, cause
-
-    @property
-    def lacking(self) -> str | None:
-        """The right that the user lacks, if that is the cause."""
-        found = re.search(r'User ".*" cannot (\w+) resource "(.*?)".*?(?:namespace "(.*)"|cluster scope)', self.cause)
-        return found and f"You may not {found[1]} {found[2]}" + (f" in {found[3]}." if found[3] else " in the cluster.")
 
 
 class Connection:

@@ -7,7 +7,7 @@ from functools import cached_property
 from toolserving.api import names
 from toolserving.api.base import Json
 from toolserving.api.resource import InvalidSpec, parse
-from toolserving.cli._connection import Denied
+from toolserving.cli._failures import Denied
 from toolserving.cli._survey import CORE, DEVICES, Survey, if_allowed
 from toolserving.doctor import admission, claims, install, nodes, references, storage
 from toolserving.doctor.claims import Inventory

@@ -14,6 +14,7 @@ from toolserving.api.base import Duration
 from toolserving.api.names import Verb, request_annotation
 from toolserving.api.status import Verdict
 from toolserving.cli._cluster import Cluster, Serving
+from toolserving.cli._failures import Unreachable
 from toolserving.cli._options import json_option, kubectl_options, name_argument
 from toolserving.cli._terminal import echo_json, plain, span
 
@@ -94,8 +95,6 @@ def _seconds(given: str) -> int:
 
 def _send(cluster: Cluster, name: str, verb: Verb, value: str, timeout: int) -> tuple[bool | None, str]:
     """Whether the request was accepted, or None if nothing answered, and what to tell the user."""
-    from toolserving.cli._connection import Unreachable
-
     key = request_annotation(verb)
     cluster.annotate(name, key, value)
     deadline = time.monotonic() + timeout

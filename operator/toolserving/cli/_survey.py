@@ -13,7 +13,7 @@ import aiohttp
 from toolserving.api.base import Json
 from toolserving.api.spec import AdapterSpec
 from toolserving.cli._cluster import Cluster
-from toolserving.cli._connection import Denied, NotFound
+from toolserving.cli._failures import Denied, NotFound
 from toolserving.cli._resources import Files
 from toolserving.doctor.claims import Inventory
 from toolserving.doctor.install import Operator

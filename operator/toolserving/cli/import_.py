@@ -12,8 +12,8 @@ from toolserving.api.base import Json
 from toolserving.api.spec import EXACT_VERSION
 from toolserving.cli import BadInput
 from toolserving.cli._cluster import Cluster
-from toolserving.cli._connection import Denied, Unreachable
 from toolserving.cli._documents import load
+from toolserving.cli._failures import Denied, Unreachable
 from toolserving.cli._options import completing, kubectl_options
 from toolserving.cli._terminal import echo_json, plain
 from toolserving.cli._yaml import dump

@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from toolserving.cli import _connection
+from toolserving.cli._failures import Unreachable
 from toolserving.controller.client import Client
 from toolserving.controller.watch import ConnectionInfo
 
@@ -69,5 +70,5 @@ async def test_all_three_clients_accept_it_and_still_refuse_another_authority(tm
         assert await ask_as_a_command()
 
         ca.write_bytes(certificate("ca", key, key, x509.BasicConstraints(True, None)))
-        with pytest.raises(_connection.Unreachable, match="certificate"):
+        with pytest.raises(Unreachable, match="certificate"):
             await ask_as_a_command()
