@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from sandbox.objects import Json
 from sandbox.tools import tool
-from toolserving.cli._connection import Connection, NotFound
+from toolserving.cli._connection import Connection
+from toolserving.cli._failures import NotFound
 from toolserving.controller import kinds
 
 T = TypeVar("T")

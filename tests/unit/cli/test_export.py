@@ -14,7 +14,7 @@ from tests.unit.stored.test_formats import cluster
 from toolserving.api import names
 from toolserving.cli import main
 from toolserving.cli._cluster import Cluster
-from toolserving.cli._connection import NotFound
+from toolserving.cli._failures import NotFound
 from toolserving.controller import kinds
 from toolserving.importer import Choices, convert
 from toolserving.workloads import configs, devices
