@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from toolserving.engine import releases
+from toolserving.engine.image import reference
 from toolserving.engine.versions import is_newer
 from toolserving.importer.draft import Draft, Kind
 from toolserving.importer.source import CannotImport
@@ -23,9 +24,7 @@ class Image:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        name, _, digest = text.strip().partition("@")
-        repository, colon, tag = name.rpartition(":")
-        return cls(repository, tag, digest or None) if colon and "/" not in tag else cls(name, None, digest or None)
+        return cls(*reference(text.strip()))
 
     @property
     def is_official(self) -> bool:

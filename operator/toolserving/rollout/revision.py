@@ -9,7 +9,7 @@ from toolserving.api.resource import InvalidSpec, ToolServing
 from toolserving.api.spec import Spec
 from toolserving.api.status import Revision, Settings
 from toolserving.engine import adaptations, contract, defects, guard
-from toolserving.engine.image import EXAMPLES, is_official
+from toolserving.engine.image import EXAMPLES, is_official, reference
 from toolserving.engine.presets import Preset, preset_for
 from toolserving.workloads import adapters, configs, middleware, pod, workload
 from toolserving.workloads.meta import digest
@@ -101,7 +101,7 @@ def target_for(
 
 
 def tag_of(revision: Revision) -> str:
-    return revision.image.partition("@")[0].rpartition(":")[2]
+    return reference(revision.image).tag or ""
 
 
 def is_same_model(one: Revision, other: Revision) -> bool:

@@ -8,7 +8,7 @@ from toolserving.api.resource import InvalidSpec
 from toolserving.api.spec import Spec
 from toolserving.api.status import Revision, Settings
 from toolserving.engine import command, context, guard
-from toolserving.engine.image import is_official
+from toolserving.engine.image import is_official, reference
 from toolserving.engine.presets import preset_for
 from toolserving.registry.choice import versions_in
 from toolserving.registry.names import full_name
@@ -36,7 +36,7 @@ def validate(spec: Spec, settings: Settings, site: Site, now: datetime, stable: 
     problems += [
         f"{field}: this cluster allows images only from {', '.join(site.allowed_registries)}"
         for field, image in images
-        if not _is_under(full_name(_repository(image)), site.allowed_registries)
+        if not _is_under(full_name(reference(image).repository), site.allowed_registries)
     ]
     problems += [
         f"spec.gate.suites[{index}].url: this cluster allows suites only from {', '.join(site.allowed_suite_urls)}"
@@ -113,11 +113,6 @@ def _upgrade_problems(spec: Spec, now: datetime) -> list[str]:
             except ValueError as error:
                 problems.append(f"spec.upgrade.window: {error}")
     return problems
-
-
-def _repository(image: str) -> str:
-    head, slash, name = image.partition("@")[0].rpartition("/")
-    return head + slash + name.partition(":")[0]
 
 
 def _is_under(name: str, prefixes: Sequence[str]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from toolserving.api.base import Json
 from toolserving.engine.arguments import is_flag
+from toolserving.engine.image import reference
 from toolserving.pod import wiring
 from toolserving.workloads import adapters
 from toolserving.workloads.merge import MERGE_KEYS
@@ -69,8 +70,8 @@ def _briefly(difference: Difference) -> str:
         return f"{part} removed"
     if before is None:
         return f"{part} {after} added" if quotable and after else f"{part} added"
-    if part == IMAGE and before.rpartition(":")[0] == after.rpartition(":")[0]:
-        return f"{part} {before.rpartition(':')[2]} → {after.rpartition(':')[2]}"
+    if part == IMAGE and reference(before).repository == reference(after).repository:
+        return f"{part} {reference(before).tag} → {reference(after).tag}"
     if part.startswith(ADAPTER):
         (old, _, old_commit), (new, _, new_commit) = before.partition("@"), after.partition("@")
         return f"{part} {old_commit[:8]} → {new_commit[:8]}" if old == new else f"{part} {old} → {new}"

@@ -7,6 +7,7 @@ from datetime import timedelta
 from toolserving.api.spec import EXACT_VERSION
 from toolserving.api.status import Revision, Settings
 from toolserving.engine import guard
+from toolserving.engine.image import reference
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
 from toolserving.rollout.fleet import created
@@ -67,7 +68,7 @@ def _described(name: str, facts: Facts) -> Revision | None:
     if not (blueprint := facts.blueprint(name)):
         return None
     engine, spec = engine_of(blueprint.pod), facts.spec
-    tag = re.split("[-+_]", engine["image"].partition("@")[0].rpartition(":")[2].removeprefix("v"))[0]
+    tag = re.split("[-+_]", (reference(engine["image"]).tag or "").removeprefix("v"))[0]
     version = tag if re.fullmatch(EXACT_VERSION, tag) else spec.engine.version
     model, *args = engine.get("command", [])[2:] or [spec.model.name]
 
