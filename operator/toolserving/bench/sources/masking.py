@@ -129,7 +129,9 @@ def _choices(schemas: Any) -> Iterator[str]:
 def _secrets(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
-            if isinstance(item, str) and is_secret(key, item):
+            # A container's `env` holds a name and its value side by side.
+            name = str(value.get("name")) if key == "value" else key
+            if isinstance(item, str) and is_secret(name, item):
                 yield item
             elif not _is_served(key, item):
                 yield from _secrets(item)

@@ -4,7 +4,8 @@ import functools
 import re
 from typing import NamedTuple
 
-_NAME = r"(?:api[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|passw(?:or)?d|authorization|(?:\b|_|access|auth)token)"
+_PASSWORD = r"(?:passw(?:or)?d|passphrase|(?-i:_PASS))"
+_NAME = rf"(?:api[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|{_PASSWORD}|authorization|(?:\b|_|access|auth)token)"
 _IS_NAME = re.compile(f"{_NAME}$", re.IGNORECASE)
 
 # Keys whose issuer gave them a form. `sk_buff_head_init` is a name in code.
@@ -20,6 +21,8 @@ _BY_FORM = re.compile(
     ),
     re.ASCII,
 )
+# As in code or configuration, as in a container's `env`, or after a flag.
+_SIGN = r"\\?[\"']? ?[:=] ?|[\"']?,?\s*[\"']?(?<!\w)value[\"']?: ?|(?:(?<=--password)|(?<=--api-key)|(?<=--token)) "
 # Keys that what stands before them gives away. The last group that matched is the key.
 _BY_CONTEXT = re.compile(
     "|".join(
@@ -27,8 +30,13 @@ _BY_CONTEXT = re.compile(
             r"\bBearer ((?=[\w.~+/-]*[\d_-])[\w.~+/-]{8,}=*)",
             r"(?i:authorization)\W{1,4}Basic ([\w+/]{8,}=*)",
             r"://[^\s/:@]*:([^\s/@]+)@",
-            rf"(?P<name>(?i:{_NAME}))(?P<sign>\\?[\"']? ?[:=] ?)"
-            r"(?:\\?[\"']([^\s\"']{6,}?)\\?[\"']|(?!Bearer )(?P<bare>[\w./+!#%@-]{6,}+=*)(?![(\[]))",
+            r"\bcurl [^\n]{0,500}?(?<= )(?:-u|--user) [\"']?[^\s:]{1,100}:([^\s\"']+)",
+            rf"<(?i:{_NAME})>([^<\n]+)</",
+            # A password may hold spaces. A text that speaks of one is a label or a message.
+            rf"(?i:{_PASSWORD})[\"']? ?[:=] ?(?P<quote>[\"'])"
+            rf"(?![^\n\"']*(?i:{_PASSWORD}))(\w[^\s\"']*(?: [^\s\"']+)+)(?P=quote)",
+            rf"(?P<name>(?i:{_NAME}))(?P<sign>{_SIGN})"
+            r"(?:\\?[\"']([^\s\"']{6,}?)\\?[\"']|(?!Bearer )(?P<bare>(?![$*^~])[\w./+!#%@$*^~-]{6,}+=*)(?![(\[]))",
         )
     ),
     re.ASCII,
@@ -41,7 +49,8 @@ _REFERENCE = re.compile(
 )
 # A name in code has few digits, and in one place: `b64encode`, `s3_key`.
 _WORD = r"[A-Za-z_]{1,32}(?:\d{1,3}[A-Za-z_]{0,32})?"
-_EXPRESSION = re.compile(rf"{_WORD}(?:\.{_WORD})+!?|(?={_WORD}$).*(?i:token|key|secret|password|str|string|array)")
+_EXPRESSION = re.compile(rf"{_WORD}(?:\.{_WORD})+!?|(?={_WORD}$).*(?i:token|key|secret|password|str|string|bytes|array)")
+_DECLARATIONS = frozenset({"required", "optional", "boolean", "number", "object", "unknown", "undefined"})
 
 # Not every script: Chinese and Thai put no space between an address and the words around it.
 _LETTER = "A-Za-z\u00c0-\u052f"
@@ -87,11 +96,18 @@ def _is_key(found: re.Match[str]) -> bool:
     value = found[found.lastindex or 0]
     if _REFERENCE.fullmatch(value):
         return False
-    # As in a shell or an .env file, where whatever follows the sign is the value itself.
-    if not found["bare"] or (found["name"].isupper() and found["sign"] == "="):
+    # As in a shell, an .env file or a container's `env`, where whatever follows the sign is the value itself.
+    if not found["bare"] or (found["name"].isupper() and found["sign"] == "=") or "value" in found["sign"]:
         return True
+    if _is_yaml_password(found):
+        return not (_EXPRESSION.fullmatch(value) or value.lower() in _DECLARATIONS)
     is_token_id = value.isdigit() and found["name"].lower() == "_token" and len(value) <= 6
     return any(map(str.isdigit, value)) and not (is_token_id or _EXPRESSION.fullmatch(value))
+
+
+def _is_yaml_password(found: re.Match[str]) -> bool:
+    ends_line = found.string[found.end() : found.end() + 1] in "\r\n"
+    return ends_line and found["sign"] == ": " and bool(re.fullmatch(_PASSWORD, found["name"], re.IGNORECASE))
 
 
 def _is_address(found: re.Match[str]) -> bool:
