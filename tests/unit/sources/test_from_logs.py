@@ -197,3 +197,13 @@ def test_a_conversation_that_cannot_be_sent_is_left_out_with_its_line(make, mess
 
     assert len(lines) == 1
     assert "(first: input.json:2" in account
+
+
+def test_a_request_too_long_for_a_line_of_a_suite_is_left_out(toolserving):
+    huge = REQUEST | {"messages": [{"role": "user", "content": "x" * (33 << 20)}]}
+    Path("log.json").write_text(json.dumps([huge, REQUEST]))
+
+    result = toolserving("suite", "from-logs", "log.json", "-o", "made.jsonl")
+
+    assert "Left out 1: requests over the 32 MiB" in result.stderr
+    assert json.loads(Path("made.jsonl").read_text())["messages"] == [ASK]

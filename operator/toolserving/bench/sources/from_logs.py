@@ -6,10 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import msgspec
+
 from toolserving.bench.cases.case import fingerprint, parse_case
 from toolserving.bench.cases.schemas import validator
 from toolserving.bench.cases.slips import SETTINGS, setting
 from toolserving.bench.errors import InputError
+from toolserving.bench.limits import LINE_SIZE, MIB
 from toolserving.bench.sources.inputs import documents
 from toolserving.bench.sources.logs.episodes import joined
 from toolserving.bench.sources.logs.messages import calls_in, with_ids
@@ -103,6 +106,8 @@ class _Reader:
                 del request[key]
                 self._made.omit(f"values of `{key}` that a server would refuse", origin)
         try:
+            if len(msgspec.json.encode(request)) > LINE_SIZE:
+                raise Unusable(f"requests over the {LINE_SIZE // MIB} MiB that a line of a suite may take")
             request["messages"] = with_ids(request["messages"])
             request["messages"] = parse_case(_in_chat(request), origin).body["messages"]
             forms.from_chat(request.get("api", "chat"), request)
