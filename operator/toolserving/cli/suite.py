@@ -161,8 +161,9 @@ def check(suites: tuple[str, ...], as_json: bool) -> None:
 
 
 def _warnings(found: Coverage) -> Iterator[str]:
-    if found.wanting_a_call + found.free_to_choose < (least := Thresholds().min_calls):
-        yield f"Under {least} cases can give a call, so a gate is inconclusive. Add a suite, or lower minCalls."
+    if found.wanting_a_call + found.free_to_choose - found.optional_calls < (least := Thresholds().min_calls):
+        cases = "cases that are not optional" if found.optional_calls else "cases"
+        yield f"Under {least} {cases} can give a call, so a gate is inconclusive. Add a suite, or lower minCalls."
     if found.duplicates:
         yield f"Repeats of an earlier case add no evidence, and are not counted: {found.duplicates}."
     if found.impossible_labels:

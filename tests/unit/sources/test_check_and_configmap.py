@@ -32,6 +32,7 @@ def test_check_counts_cases_calls_and_tools_and_warns_of_what_would_spoil_a_gate
         "labelled": 3,
         "calls": 3,
         "wanting_a_call": 3,
+        "optional_calls": 0,
         "wanting_no_call": 1,
         "free_to_choose": 1,
         "tools": 5,

@@ -124,6 +124,26 @@ def test_the_shortest_list_gets_a_verdict_from_bench_as_it_comes(make, toolservi
     assert ("some cases repeat a call" in account) == (tool is not SEARCH)
 
 
+def test_optional_cases_do_not_take_the_place_of_those_that_a_verdict_needs(make, toolserving, server):
+    inner = {"type": "object", "properties": {"a": {"type": "string"}, "b": {"type": "string"}}, "required": ["b"]}
+    schema = {"type": "object", "properties": dict.fromkeys("uvwxyz", inner), "required": ["z"]}
+    lines, _ = make("from-tools", [{"name": f"t{at}", "parameters": schema} for at in range(16)])
+    server.answer, server.probe = server.obliging, kept_to_the_schema
+
+    def outcome():
+        run = toolserving("bench", "made.jsonl", "--base-url", server.url, "--model", "m", "--json")
+        return json.loads(run.stdout), toolserving("suite", "check", "made.jsonl").stdout
+
+    assert sum("optional" in line["expect"] for line in lines) > 100
+    assert outcome()[0]["verdict"] == "pass"
+
+    make("from-tools", [{"name": f"t{at}", "parameters": schema} for at in range(16)], "--sample", "144")
+    summary, checked = outcome()
+
+    assert "cases that are not optional gave a call, and 100 must. Add cases" in summary["message"]
+    assert "Under 100 cases that are not optional can give a call" in checked
+
+
 def test_the_two_shapes_that_the_grammar_harms_are_written_wherever_they_stand(make):
     names = ("text that is not empty", "optional texts in a list", "optional key first", "label with a length")
     lines, _ = make("from-tools", [{"name": f"t{at}", "parameters": schema_of(name)} for at, name in enumerate(names)])

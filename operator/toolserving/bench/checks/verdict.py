@@ -141,8 +141,10 @@ def _short_of_failing(checks: dict[str, Check], cases: Sequence[Outcome], terms:
     if calls < least:
         overran = sum(case.overran for case in cases)
         cause = f"; {overran} ran out of tokens" if overran else ""
-        fix = " Add cases, or lower gate.minCalls (--min-calls)." if len(cases) < least else ""
-        found = f"Only {calls} of {counted(len(cases), 'case')} gave a call"
+        required = sum(not case.optional for case in cases)
+        fix = " Add cases, or lower gate.minCalls (--min-calls)." if required < least else ""
+        aside = " that are not optional" if required < len(cases) else ""
+        found = f"Only {calls} of {counted(required, 'case')}{aside} gave a call"
         return "inconclusive", f"{found}, and {least} must{cause}.{fix}"
     if checks["enforcement"].status == "inconclusive":
         return "inconclusive", checks["enforcement"].message

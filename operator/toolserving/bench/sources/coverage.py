@@ -38,6 +38,8 @@ class Coverage:
     """Where a label lists a value that its tool's schema refuses."""
     mistyped_keys: list[str] = field(default_factory=list)
     """Keys that look like ours and are not, so that they would be sent to the server."""
+    optional_calls: int = 0
+    """Optional cases that want a call or may choose. Their calls do not count towards a verdict."""
 
 
 def coverage(cases: Iterable[Case]) -> Coverage:
@@ -56,7 +58,9 @@ def coverage(cases: Iterable[Case]) -> Coverage:
                 mistyped.setdefault(key, f"`{key}` at {case.origin} may mean `{meant}`")
         if kind == "case":
             calls = case.expect.calls or []
-            counts[case.wants_call if case.tools else False] += 1
+            wants_call = case.wants_call if case.tools else False
+            counts[wants_call] += 1
+            counts["optional"] += case.expect.optional and wants_call is not False
             counts.update(labelled=case.expect.calls is not None, calls=len(calls))
             offered.update(case.tools)
             wanted.update([case.named_tool], (call.name for call in calls))
@@ -76,6 +80,7 @@ def coverage(cases: Iterable[Case]) -> Coverage:
         tools_not_covered=sorted(offered - wanted),
         impossible_labels=impossible,
         mistyped_keys=list(mistyped.values()),
+        optional_calls=counts["optional"],
     )
 
 

@@ -60,15 +60,17 @@ def from_tools(tools: Sequence[Tool], sample: int | None = None, seed: int = 0) 
         whole = [caller.with_every_tool(usable) for caller in callers[:_WITH_EVERY_TOOL]]
         cases[len(callers) : len(callers)] = whole
         made.remarks.append(f"The list is long, so most cases offer a part of it. {len(whole)} offer all of it.")
-    wanted = sample or min(max(len(cases), ENOUGH_CASES), max(MOST_CASES, len(callers)))
     possible = len(cases)
-    cases += itertools.islice(_further(callers, cases, made), max(0, wanted - possible))
+    lacking = sample - possible if sample else ENOUGH_CASES - len(_required_places(cases))
+    cases += itertools.islice(_further(callers, cases, made), max(0, lacking))
+    least = sample or _required_places(cases)[ENOUGH_CASES - 1] + 1
+    wanted = sample or max(least, min(len(cases), max(MOST_CASES, len(callers))))
 
     while True:
         made.lines = _enough(probes, wanted) + _in_run_order(cases[:wanted])
-        if sample or wanted <= ENOUGH_CASES or config_map.fits(made.lines):
+        if wanted <= least or config_map.fits(made.lines):
             break
-        wanted = max(ENOUGH_CASES, wanted * 3 // 4)
+        wanted = max(least, wanted * 3 // 4)
     if wanted < possible:
         reached = f"call {min(wanted, len(callers))} of {counted(len(callers), 'tool')}"
         made.remarks.append(f"Took a sample of {wanted} of {possible} cases, which {reached}. See --sample and --seed.")
@@ -156,6 +158,11 @@ def _by_importance(callers: Sequence[_Caller], seed: int) -> list[Line]:
     plain = [sorted(caller.plain(), key=lambda line: draw(f"way/{seed}", line["id"])) for caller in callers]
     harmed = _in_turn([caller.harmed() for caller in callers])
     return [lines[0] for lines in plain] + _in_turn([harmed, _in_turn([lines[1:] for lines in plain])])
+
+
+def _required_places(cases: Sequence[Line]) -> list[int]:
+    """The call of an optional case does not count towards a verdict."""
+    return [place for place, line in enumerate(cases) if not line["expect"].get("optional")]
 
 
 def _further(callers: Sequence[_Caller], cases: Sequence[Line], made: Made) -> Iterator[Line]:
