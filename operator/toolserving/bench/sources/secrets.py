@@ -49,7 +49,9 @@ _REFERENCE = re.compile(
 )
 # A name in code has few digits, and in one place: `b64encode`, `s3_key`.
 _WORD = r"[A-Za-z_]{1,32}(?:\d{1,3}[A-Za-z_]{0,32})?"
-_EXPRESSION = re.compile(rf"{_WORD}(?:\.{_WORD})+!?|(?={_WORD}$).*(?i:token|key|secret|password|str|string|bytes|array)")
+_EXPRESSION = re.compile(
+    rf"{_WORD}(?:\.{_WORD})+!?|(?={_WORD}$).*(?i:token|key|secret|password|str|string|bytes|array)"
+)
 _DECLARATIONS = frozenset({"required", "optional", "boolean", "number", "object", "unknown", "undefined"})
 
 # Not every script: Chinese and Thai put no space between an address and the words around it.
