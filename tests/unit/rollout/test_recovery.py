@@ -67,6 +67,33 @@ def test_a_backup_may_come_back_in_any_order(world, seed):
     assert len(world.all("ConfigMap", "report")) == 3
 
 
+@pytest.fixture
+def warm():
+    return World(replicas=2, rollout={"keepPrevious": "1h"}).run().change_engine("second").run()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_warm_revision_stays_warm_through_a_restore_in_any_order(warm, seed):
+    before, backup = (warm.status.warm, uids(warm, "Pod")), warm.backup()
+    random.Random(seed).shuffle(backup)
+
+    warm.wipe(keep_pods=True)
+    for body in backup:
+        warm.restore([body]).step()
+    warm.run(minutes=5)
+
+    assert before[0] and (warm.status.warm, uids(warm, "Pod")) == before
+
+
+def test_a_warm_revision_that_the_backup_lacks_is_given_up(warm):
+    spare = warm.status.warm.revision
+    backup = [body for body in warm.backup() if body["kind"] != "Deployment" or revision(body) != spare]
+
+    warm.wipe().restore(backup).run(minutes=5)
+
+    assert (warm.status.warm, warm.serving) == (None, ["second", "second"])
+
+
 def test_a_resource_that_came_back_alone_takes_its_ledger_when_that_comes(world):
     before, backup = memory(world), world.backup()
     world.wipe().restore(backup[:1]).run(lambda: world.status.candidate)

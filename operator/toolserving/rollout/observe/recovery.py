@@ -33,6 +33,11 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
         yield found
 
 
+def may_be_restoring(state: Rollout, facts: Facts) -> bool:
+    """The ledger has just come back, and what it speaks of may still be on its way."""
+    return any(entry.event == "Recovered" and not facts.clock.reached(entry.at + PATIENCE) for entry in state.history)
+
+
 def _has_traces(state: Rollout, facts: Facts) -> bool:
     fleet = facts.fleet
     waited = [entry.at for entry in state.history if entry.event == "Recovered"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from toolserving.rollout import events as on
 from toolserving.rollout.facts import Facts
+from toolserving.rollout.observe.recovery import may_be_restoring
 from toolserving.rollout.observe.room import wanted_sizes
 from toolserving.rollout.observe.routes import live_routes, only, stands_alone
 from toolserving.rollout.states import Canary, Rollout, Sharing
@@ -21,5 +22,7 @@ def events(state: Rollout, facts: Facts) -> Iterator[on.Event]:
         yield on.TookOver(stable)
     if warm := state.warm:
         is_on_trial = state.candidate and state.candidate.name == warm.revision
-        if facts.clock.reached(warm.until) or is_on_trial or not wanted_sizes(state, facts)[warm.revision]:
+        is_awaited = warm.revision not in facts.fleet.workloads and may_be_restoring(state, facts)
+        has_place = is_awaited or wanted_sizes(state, facts)[warm.revision]
+        if facts.clock.reached(warm.until) or is_on_trial or not has_place:
             yield on.Cooled(stable)
