@@ -52,8 +52,11 @@ class Process:
             if key[0] not in deaf and self._delivered.get(key) is not body and _is_listed(body):
                 self._delivered[key] = body
                 self.cache.put(body)
-        if self._api.now >= self._resynced + RESYNC and self.resync_at:
-            self._resync()
+        if self._api.now >= self._resynced + RESYNC:
+            if self.resync_at:
+                self._resync()
+            # A list that would find nothing is spared, but still counts: the next is a minute away.
+            self._resynced = self._api.now
 
     @property
     def resync_at(self):

@@ -250,6 +250,26 @@ class Rollouts(RuleBasedStateMachine):
         if needed:
             self.request("rollback", steps=4)
 
+    @rule(loss=st.sampled_from(["its pod, unseen", "its record"]), rollout=st.sampled_from(ROLLOUTS))
+    def a_rollback_is_asked_for_after_its_target_has_lost(self, loss, rollout):
+        world = self.world
+        self.faults_stop()
+        self.change_engine("sixth", steps=0)
+        self.comes_to_rest(timedelta(seconds=20), times=2)
+        if loss == "its record":
+            self.change_rollout(rollout)
+            self.comes_to_rest(timedelta(hours=1), times=2)
+            lost, self.has_lost_records = world.all("ConfigMap", "revision"), True
+        else:
+            world.deaf = set(WATCHED) - {names.KIND}
+            lost = [pod for pod in world.all("Pod", "engine") if pod not in world.selected()]
+        for body in lost:
+            world.delete(body)
+        self.request("rollback", steps=0)
+        for _ in range(3):  # Before the controllers can make up for it.
+            world.reconcile()
+        self.all_goes_on(steps=4)
+
     @rule(steps=picks)
     def status_is_lost(self, steps):
         self.forgives_what_is_not_stored()
