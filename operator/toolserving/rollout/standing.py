@@ -26,7 +26,7 @@ def without(revisions: Iterable[Revision], name: str) -> tuple[Revision, ...]:
 def standing(stable: Stable, facts: Facts) -> Literal["passed", "pending", "failed", "forced", "unknown", "silent"]:
     """`unknown`: run after run gives no verdict. `silent`: that is because an engine which once passed is mute."""
     revision, passes = stable.revision, not facts.gate or facts.gate.passes(stable.revision)
-    is_unknown = attempts(stable, facts) >= MAX_ATTEMPTS and facts.spec.replicas
+    is_unknown = attempts(stable, facts) >= MAX_ATTEMPTS and (facts.spec.replicas or facts.fleet.ready(stable.name))
     if is_unknown and passes and stable.misses and stable.misses.last.unanswered:
         return "silent"
     if revision.forced:

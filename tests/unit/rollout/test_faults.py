@@ -188,6 +188,15 @@ class TestNothingBadServesAsVerified:
         world.hung = set()
         assert world.run(hours=1).conditions == {"Ready", "Available", "Verified"}
 
+    def test_mute_engines_that_cannot_be_scaled_to_zero_are_not_verified(self):
+        world = World(verification={"interval": "1h"}).run()
+        world.hung = {"first"}
+        world.api.refuse("Deployment")
+
+        world.edit(replicas=0).run(minutes=65)
+
+        assert world.serving == ["first"] and "Verified" not in world.conditions
+
     def test_a_verification_that_cannot_run_blames_no_engine(self):
         world = World(verification={"interval": "1h"}, gate={"stallTimeout": "10s"}).run()
         world.api.refuse("Pod", when=lambda pod: role(pod) == "gate")
