@@ -61,10 +61,14 @@ def from_tools(tools: Sequence[Tool], sample: int | None = None, seed: int = 0) 
         cases[len(callers) : len(callers)] = whole
         made.remarks.append(f"The list is long, so most cases offer a part of it. {len(whole)} offer all of it.")
     possible = len(cases)
-    lacking = sample - possible if sample else ENOUGH_CASES - len(_required_places(cases))
-    cases += itertools.islice(_further(callers, cases, made), max(0, lacking))
-    least = sample or _required_places(cases)[ENOUGH_CASES - 1] + 1
-    wanted = sample or max(least, min(len(cases), max(MOST_CASES, len(callers))))
+    further = _further(callers, cases, made)
+    if sample:
+        cases += itertools.islice(further, max(0, sample - possible))
+        least = wanted = sample
+    else:
+        cases += itertools.islice(further, max(0, ENOUGH_CASES - len(_required_places(cases))))
+        least = _required_places(cases)[ENOUGH_CASES - 1] + 1
+        wanted = max(least, min(len(cases), max(MOST_CASES, len(callers))))
 
     while True:
         made.lines = _enough(probes, wanted) + _in_run_order(cases[:wanted])
